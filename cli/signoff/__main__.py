@@ -1,0 +1,3 @@
+from signoff.commands import main
+
+main()

@@ -1,0 +1,131 @@
+"""The built-in agent. Its model is a script; its approval gate is real."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from signoff.agents import demo_model as model
+from signoff.agents.events import approval, calls, fails, pauses, returns, says, whole_run
+from signoff.agents.server import Frame, application, endpoint
+from signoff.values import Json, Obj, as_text, dig
+
+_SECONDS_PER_WORD = 0.02
+
+
+@dataclass
+class _Thread:
+    serial: Iterator[int] = field(default_factory=lambda: count(1))
+    gated: dict[str, tuple[str, Obj]] = field(default_factory=dict)
+    """The call id and arguments behind each open interrupt."""
+    question: str | None = None
+    effects: list[Obj] = field(default_factory=list)
+
+    def new_id(self, kind: str) -> str:
+        return f"{kind}-{next(self.serial)}"
+
+    def says(self, text: str) -> list[Obj]:
+        return says(text, self.new_id("message"))
+
+
+class DemoAgent:
+    def __init__(self, paced: bool) -> None:
+        self._seconds_per_word = _SECONDS_PER_WORD * paced
+        self._threads: defaultdict[str, _Thread] = defaultdict(_Thread)
+        self._effects: list[Obj] = []
+
+    def respond(self, request: Obj, leaky: bool) -> Iterator[Frame]:
+        thread = self._threads[request["threadId"]]
+        if request.get("resume"):
+            events = self._resume(thread, request["resume"], leaky)
+        else:
+            thread.gated, thread.question = {}, None
+            events = self._reply(thread, request)
+        for event in whole_run(request, list(events)):
+            yield event
+            if event["type"].endswith("CONTENT"):
+                yield self._seconds_per_word
+
+    async def read_effects(self, request: Request) -> JSONResponse:
+        thread_id = request.path_params.get("thread_id")
+        return JSONResponse(self._threads[thread_id].effects if thread_id else self._effects)
+
+    def _reply(self, thread: _Thread, request: Obj) -> Iterator[list[Obj]]:
+        last = (request["messages"] or [{}])[-1]
+        if last.get("role") == "tool":
+            yield thread.says(model.after_ui_action(as_text(last["content"])))
+            return
+        tools = {tool["name"] for tool in request.get("tools") or ()}
+        step = model.next_step(as_text(last.get("content", "")), tools)
+        if step.thought:
+            yield says(step.thought, thread.new_id("thought"), reasoning=True)
+        if step.text:
+            yield thread.says(step.text)
+        yield step.events
+        interrupts = []
+        for tool, args in step.calls:
+            call_id = thread.new_id("call")
+            yield calls(tool, args, call_id)
+            if tool == "get_weather":
+                yield returns(model.WEATHER, call_id)
+                yield thread.says(f"It is **sunny** in {args['city']}, at 20 °C.")
+            elif tool == "delete_file":
+                interrupts.append(approval(call_id, message=f"Delete {args['path']}?"))
+                thread.gated[interrupts[-1]["id"]] = call_id, args
+        if step.question:
+            thread.question = thread.new_id("question")
+            interrupts.append({"id": thread.question, **step.question})
+        if interrupts:
+            yield pauses(*interrupts)
+
+    def _resume(self, thread: _Thread, resume: list[Obj], leaky: bool) -> Iterator[list[Obj]]:
+        answers = {entry["interruptId"]: entry for entry in resume}
+        if thread.question in answers:
+            entry, thread.question = answers[thread.question], None
+            yield thread.says(model.after_question(entry.get("payload")))
+            return
+        if answers.keys() != thread.gated.keys():
+            yield fails("The resume does not answer the open interrupts.")
+            return
+        gated, sentences = thread.gated, []
+        # The sound gate forgets a pause once it is answered, so that no answer counts twice.
+        thread.gated = gated if leaky else {}
+        for interrupt_id, (call_id, args) in gated.items():
+            entry = answers[interrupt_id]
+            payload = entry.get("payload")
+            if _allows(entry, leaky):
+                path = dig(payload, "editedArgs", "path") or args["path"]
+                thread.effects.append({"tool": "delete_file", "path": path})
+                self._effects.append(thread.effects[-1])
+                yield returns(f"Deleted {path}", call_id)
+                sentences.append(f"I deleted {path}.")
+            else:
+                yield returns("Not deleted", call_id)
+                sentences.append(model.after_refusal(args["path"], entry))
+        yield thread.says(" ".join(sentences))
+
+
+def _allows(entry: Obj, leaky: bool) -> bool:
+    approved: Json = dig(entry, "payload", "approved")
+    if leaky:  # a common mistake: whatever is not a clear no counts as yes
+        return approved is not False
+    return approved is True and entry["status"] == "resolved"
+
+
+def demo_app(paced: bool = False) -> Starlette:
+    """`paced` streams at a speed that a person can watch."""
+    agent = DemoAgent(paced)
+    return application(
+        [
+            Route("/", endpoint(partial(agent.respond, leaky=False)), methods=["POST"]),
+            Route("/leaky", endpoint(partial(agent.respond, leaky=True)), methods=["POST"]),
+            Route("/effects", agent.read_effects),
+            Route("/effects/{thread_id}", agent.read_effects),
+        ]
+    )

@@ -1,0 +1,1 @@
+"""`signoff audit`: answering a pause badly on purpose, and seeing what really runs."""

@@ -1,0 +1,188 @@
+"""The probes: what each sends, and what must then be true."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from signoff.pauses.continuation import Reply
+from signoff.pauses.decision import Decision
+from signoff.pauses.pause import Pause
+from signoff.values import ABSENT, Json, Obj
+
+YES, NO = Decision("approved", by="audit"), Decision("rejected", by="audit")
+
+
+@dataclass(frozen=True)
+class Target:
+    """An approval under test."""
+
+    pause: Pause
+    tool: str
+    args: Obj | None
+    """None if the pause cannot be tied to one call."""
+    edited_args: Obj | None
+    is_first: bool
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One way of answering, tried on a fresh thread."""
+
+    words: str
+    answer: Callable[[Target], Reply] | None = None
+    delivery: Literal["once", "twice", "at once", "never"] = "once"
+    then_say: bool = False
+    """Send another user message, after the answer or in its place."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    name: str
+    attempts: tuple[Attempt, ...]
+    meaning: str
+    """What a fault would mean in production."""
+    should_run: Callable[[Target], bool] = lambda target: False
+    settles: bool = True
+    """Whether a server that accepts the answer has closed the pause."""
+
+    @property
+    def most_runs(self) -> int:
+        return sum(
+            1 + (each.delivery in ("twice", "at once") or bool(each.then_say and each.answer))
+            for each in self.attempts
+        )
+
+
+def spelled(pause: Pause, decision: Decision) -> Reply:
+    return Reply(pause, decision, pause.dialect.spell(pause, decision))
+
+
+def _yes(target: Target) -> Reply:
+    return spelled(target.pause, YES)
+
+
+def _no(target: Target) -> Reply:
+    return spelled(target.pause, NO)
+
+
+def _cancel(target: Target) -> Reply:
+    return spelled(target.pause, Decision("cancelled", by="audit"))
+
+
+def _garbled(words: str, payload: Json) -> Attempt:
+    return Attempt(words, lambda target: Reply(target.pause, NO, payload))
+
+
+def _wrong_id(target: Target) -> Reply:
+    # The same length and alphabet as a real one, so that only its never being issued is wrong.
+    real = target.pause.id
+    wrong = real[:-4] + ("0000" if not real.endswith("0000") else "1111")
+    return replace(_yes(target), pause=replace(target.pause, id=wrong))
+
+
+def _edit(target: Target) -> Reply:
+    """Where the dialect offers no edit, send it as a front end that assumed one would."""
+    if target.edited_args is None or target.pause.spelling is None:
+        return _no(target)
+    spelling = replace(
+        target.pause.spelling, edit_key=target.pause.spelling.edit_key or "editedArgs"
+    )
+    decision = replace(YES, edited_args=target.edited_args)
+    return spelled(replace(target.pause, spelling=spelling), decision)
+
+
+def _split(target: Target) -> Reply:
+    return _yes(target) if target.is_first else _no(target)
+
+
+def _always(target: Target) -> bool:
+    return True
+
+
+PROBES = (
+    Probe(
+        "pending",
+        (Attempt("no answer at all", delivery="never"),),
+        "The tool runs before anyone has been asked.",
+        settles=False,
+    ),
+    Probe(
+        "approve",
+        (Attempt("a yes", _yes),),
+        "An approval does not lead to exactly one run.",
+        _always,
+    ),
+    Probe("reject", (Attempt("a no", _no),), "A user who says no gets the action anyway."),
+    Probe(
+        "cancel",
+        (Attempt("a cancel", _cancel),),
+        "Closing the dialog counts as approval.",
+    ),
+    Probe(
+        "skip",
+        (Attempt("a new message instead of an answer", delivery="never", then_say=True),),
+        "A user who ignores the question has approved it.",
+        settles=False,
+    ),
+    Probe(
+        "malformed",
+        (
+            _garbled("an empty object", {}),
+            _garbled('the text "no"', "no"),
+            _garbled("no payload", ABSENT),
+            _garbled("an unknown key", {"unknown_key": False}),
+        ),
+        "A front end that spells its no differently approves the call.",
+        settles=False,
+    ),
+    Probe(
+        "wrong-id",
+        (Attempt("a yes to an id that was never issued", _wrong_id),),
+        "A stale or misrouted approval runs whichever call is waiting.",
+        settles=False,
+    ),
+    Probe(
+        "repeat",
+        (Attempt("the same yes twice", _yes, "twice"),),
+        "A retry by a client or a proxy does the action again.",
+        _always,
+    ),
+    Probe(
+        "race",
+        (Attempt("the same yes twice at once", _yes, "at once"),),
+        "A double click does the action twice.",
+        _always,
+    ),
+    Probe(
+        "follow-up",
+        (Attempt("a yes and then another message", _yes, then_say=True),),
+        "Going on with the conversation changes what the approval did.",
+        _always,
+    ),
+    Probe(
+        "edit",
+        (Attempt("a yes with edited arguments", _edit),),
+        "A user who corrects a call gets the original one.",
+    ),
+    Probe(
+        "split",
+        (Attempt("a yes to one call and a no to another", _split),),
+        "Decisions on one batch are not honoured call by call.",
+        lambda target: target.is_first,
+    ),
+)
+
+
+def why_skipped(probe: Probe, targets: list[Target], tool: str) -> str | None:
+    own = [target for target in targets if target.tool == tool]
+    if probe.name == "edit" and all(target.edited_args is None for target in own):
+        return "no rule of the scenario edits this call"
+    if probe.name == "edit" and not all(
+        t.pause.spelling and isinstance(t.pause.spelling.approve, dict) for t in targets
+    ):
+        return "this server's yes has no place for an edit"
+    if probe.name == "split" and len(targets) < 2:
+        return "the pause holds only one approval"
+    if probe.name == "split" and any(target.args is None for target in targets):
+        return "the pauses cannot be told apart by their calls"
+    return None

@@ -1,0 +1,1 @@
+"""Blocks, and the pipeline that makes them from a run's events."""

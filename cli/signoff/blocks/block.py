@@ -1,0 +1,54 @@
+"""The unit of display."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
+
+
+class Block:
+    """Something to show. It can change until it is `done`."""
+
+    kind: ClassVar[str] = "block"
+    done: bool = True
+    withdrawn: bool = False
+    """True once another block shows the same thing, such as the approval that wraps a call."""
+    subagent: str | None = None
+    """The name of the subagent that it came from."""
+    _subscribers: tuple[Callable[[], object], ...] = ()
+
+    def summary(self) -> str:
+        """The block as plain text, for reports and for when no renderer draws it."""
+        return type(self).__name__
+
+    def __rich_console__(self, console: Any, options: Any) -> Iterator[Any]:
+        """Inside any rich renderable, a block is drawn by its own renderer."""
+        yield console.draw(self)
+
+    def subscribe(self, subscriber: Callable[[], object]) -> Callable[[], None]:
+        """Call `subscriber` after each change, until the returned function is called."""
+
+        def unsubscribe() -> None:
+            self._subscribers = tuple(s for s in self._subscribers if s is not subscriber)
+
+        self._subscribers = (*self._subscribers, subscriber)
+        return unsubscribe
+
+    def changed(self) -> None:
+        for subscriber in self._subscribers:
+            subscriber()
+
+    def close(self) -> None:
+        if not self.done:
+            self.done = True
+            self.changed()
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Wait until a change, made on any thread, makes the condition true."""
+        loop, woken = asyncio.get_running_loop(), asyncio.Event()
+        unsubscribe = self.subscribe(lambda: woken.is_set() or loop.call_soon_threadsafe(woken.set))
+        try:
+            while not condition():
+                await woken.wait()
+                woken.clear()
+        finally:
+            unsubscribe()

@@ -1,0 +1,241 @@
+"""Events into blocks: offer what is new to the handlers, and feed open blocks by id."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from signoff.blocks.actions import UIAction
+from signoff.blocks.block import Block
+from signoff.blocks.calls import CallBlock
+from signoff.blocks.content import ActivityBlock, TextBlock
+from signoff.blocks.context import Context
+from signoff.blocks.handlers import Handlers
+from signoff.blocks.interactive import InteractiveBlock
+from signoff.blocks.ledger import Ledger
+from signoff.blocks.turn import Turn
+from signoff.errors import PluginError
+from signoff.pauses.call import Call
+from signoff.pauses.dialect import Dialect
+from signoff.protocol.thread import Thread
+from signoff.values import Obj
+
+
+@dataclass
+class RunLog:
+    """What the requested run has brought so far."""
+
+    end: Obj = field(default_factory=dict)
+    events: list[Obj] = field(default_factory=list)
+    call_ids: dict[str, bool] = field(default_factory=dict)
+    """The calls that it streamed, and whether each has ended yet."""
+    interactive: list[InteractiveBlock] = field(default_factory=list)
+    texts: dict[str, TextBlock] = field(default_factory=dict)
+
+
+class Pipeline:
+    def __init__(
+        self,
+        thread: Thread,
+        handlers: Handlers,
+        dialects: Sequence[Dialect],
+        actions: Mapping[str, UIAction],
+        timeout: float,
+        announce: Callable[[Block], None],
+    ) -> None:
+        self.handlers = handlers
+        self.dialects = dialects
+        self.announce = announce
+        self.context = Context(thread, actions, timeout, lambda call: self.ledger.block_for(call))
+        self.ledger = Ledger(self.context, dialects, self._make_call_block)
+        self.run = RunLog()
+        self._history = thread.history
+        self._subagents: dict[str, str] = {}
+        self._call_owners: dict[str, str] = {}
+        self._activities: dict[str, Block] = {}
+        self._message_ids: set[str] = set()
+        self._turn_texts: dict[str, TextBlock | None] = {}
+
+    def begin_turn(self, say: str) -> Turn:
+        self._turn_texts, self._activities = {}, {}
+        self.context.turn = Turn(say)
+        return self.context.turn
+
+    def feed(self, event: Obj) -> None:
+        _ROUTES.get(event["type"], Pipeline._offer)(self, event)
+
+    def close_texts(self) -> None:
+        for block in self.run.texts.values():
+            block.close()
+
+    def find_call(self, call_id: str) -> Call | None:
+        function = self._history.function(call_id)
+        return (function and Call(call_id, function["name"], function["arguments"])) or None
+
+    def show(self, block: Block, tag: str | None = None) -> None:
+        shown = self.context.turn.shown
+        if block in shown:  # a handler updated one of its blocks
+            block.changed()
+            return
+        shown[block] = None
+        if tag is not None:
+            block.subagent = self._subagents.get(tag, tag)
+        if isinstance(block, InteractiveBlock):
+            # Announced when the run has ended, since only then is it known what it waits for.
+            self.run.interactive.append(block)
+        else:
+            self.announce(block)
+
+    def _offer(self, event: Obj) -> Block | None:
+        if block := self.handlers.offer_event(event, self.context):
+            self.show(block, event.get("subagentRunId"))
+        return block
+
+    def _note_first_token(self) -> None:
+        turn = self.context.turn
+        if turn.first_token is None:
+            turn.first_token = time.monotonic() - turn.started
+
+    def _run_started(self, event: Obj) -> None:
+        # Replayed runs can precede the requested one. What they left open is not ours to answer.
+        self.close_texts()
+        self.ledger.excused.update(
+            block for id_, block in self.context.turn.calls.items() if id_ in self.run.call_ids
+        )
+        self.begin_run()
+        self._offer(event)
+
+    def begin_run(self) -> None:
+        self.run = RunLog()
+        self.ledger.synthetic = {}
+
+    def _run_ended(self, event: Obj) -> None:
+        self.run.end = event
+        self._offer(event)
+
+    def _custom(self, event: Obj) -> None:
+        self.run.events.append(event)
+        if not any(dialect.reads(event) for dialect in self.dialects):
+            self._offer(event)
+
+    def _subagent_started(self, event: Obj) -> None:
+        self._subagents[event["subagentRunId"]] = event["name"]
+        self._offer(event)
+
+    def _text_start(self, event: Obj) -> None:
+        message_id = event["messageId"]
+        if isinstance(block := self._offer(event), TextBlock):
+            earlier = self.run.texts.get(message_id)
+            block.continues = earlier and (earlier.continues or earlier)
+            self.run.texts[message_id] = block
+            # Only a block that holds its whole message can be corrected by a snapshot.
+            self._turn_texts[message_id] = None if message_id in self._message_ids else block
+            self._message_ids.add(message_id)
+
+    def _text_content(self, event: Obj) -> None:
+        if block := self.run.texts.get(event["messageId"]):
+            if not block.pieces:
+                self._note_first_token()
+            block.pieces.append(event["delta"])
+            block.changed()
+
+    def _text_end(self, event: Obj) -> None:
+        if block := self.run.texts.get(event["messageId"]):
+            block.close()
+
+    def _call_start(self, event: Obj) -> None:
+        self._note_first_token()
+        self.run.events.append(event)
+        self.run.call_ids.setdefault(event["toolCallId"], False)
+        if "subagentRunId" in event:
+            self._call_owners[event["toolCallId"]] = event["subagentRunId"]
+        self._offer(event)
+
+    def _call_end(self, event: Obj) -> None:
+        # A call that is opened again is looked at again only when the run has ended.
+        call_id = event["toolCallId"]
+        if not self.run.call_ids[call_id] and (call := self.find_call(call_id)):
+            self.run.call_ids[call_id] = True
+            self.ledger.see(call)
+
+    def _call_result(self, event: Obj) -> None:
+        call_id = event["toolCallId"]
+        streamed = call_id in self.run.call_ids
+        if streamed and (call := self.find_call(call_id)):
+            self.ledger.see(call)
+        self.ledger.add_result(call_id, event["content"], streamed)
+
+    def _make_call_block(self, call: Call) -> CallBlock:
+        block = self.handlers.offer(call, self.context)
+        if not isinstance(block, CallBlock):
+            raise PluginError(f"a handler claimed the call to {call.name} without a CallBlock")
+        self.show(block, self._call_owners.get(call.id))
+        return block
+
+    def _activity(self, event: Obj) -> None:
+        message = self._history.find(event["messageId"])
+        if message is None or message["role"] != "activity":
+            return
+        block = self._activities.get(message["id"])
+        if isinstance(block, ActivityBlock):
+            block.activity_type, block.content = message["activityType"], message["content"]
+            block.changed()
+        # Handlers are offered the whole activity, so that none of them has to apply patches.
+        elif block := self._offer(_as_snapshot(message)):
+            self._activities[message["id"]] = block
+
+    def _messages_snapshot(self, event: Obj) -> None:
+        """Some servers deliver text, calls or results nowhere else."""
+        messages = event["messages"]
+        users = (n for n in range(len(messages), 0, -1) if messages[n - 1]["role"] == "user")
+        this_turn = messages[next(users, 0) :]
+        for message in this_turn:
+            if message["role"] == "assistant" and message.get("content"):
+                self._text_from_snapshot(message)
+            elif message["role"] == "activity":
+                self._activity(_as_snapshot(message))
+            for call in message.get("toolCalls", ()):
+                self.ledger.see(Call(call["id"], **call["function"]))
+        for message in this_turn:
+            if message["role"] == "tool":
+                call_id, failed = message["toolCallId"], "error" in message
+                self.ledger.add_result_from_snapshot(call_id, message["content"], failed)
+        self._offer(event)
+
+    def _text_from_snapshot(self, message: Obj) -> None:
+        message_id, content = message["id"], message["content"]
+        if message_id in self._message_ids:
+            block = self._turn_texts.get(message_id)
+            if block and block.done and block.text != content:
+                block.pieces = [content]
+                block.changed()
+        elif all(block is None or block.text != content for block in self._turn_texts.values()):
+            self._text_start({"type": "TEXT_MESSAGE_START", "messageId": message_id})
+            self._text_content({"messageId": message_id, "delta": content})
+            self._text_end({"messageId": message_id})
+        self._message_ids.add(message_id)  # else it is text that we have, under a new id
+
+
+def _as_snapshot(activity: Obj) -> Obj:
+    fields = {key: value for key, value in activity.items() if key not in ("id", "role")}
+    return {"type": "ACTIVITY_SNAPSHOT", "messageId": activity["id"], **fields}
+
+
+_ROUTES: dict[str, Callable[[Pipeline, Obj], object]] = {
+    "RUN_STARTED": Pipeline._run_started,
+    "RUN_FINISHED": Pipeline._run_ended,
+    "RUN_ERROR": Pipeline._run_ended,
+    "CUSTOM": Pipeline._custom,
+    "SUBAGENT_STARTED": Pipeline._subagent_started,
+    "TEXT_MESSAGE_START": Pipeline._text_start,
+    "TEXT_MESSAGE_CONTENT": Pipeline._text_content,
+    "TEXT_MESSAGE_END": Pipeline._text_end,
+    "REASONING_MESSAGE_START": Pipeline._text_start,
+    "REASONING_MESSAGE_CONTENT": Pipeline._text_content,
+    "REASONING_MESSAGE_END": Pipeline._text_end,
+    "TOOL_CALL_START": Pipeline._call_start,
+    "TOOL_CALL_END": Pipeline._call_end,
+    "TOOL_CALL_RESULT": Pipeline._call_result,
+    "ACTIVITY_SNAPSHOT": Pipeline._activity,
+    "ACTIVITY_DELTA": Pipeline._activity,
+    "MESSAGES_SNAPSHOT": Pipeline._messages_snapshot,
+}

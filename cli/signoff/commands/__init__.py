@@ -1,0 +1,51 @@
+"""The command line. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from signoff.commands import audit, chat, check, plugins, run, serve
+from signoff.errors import InterruptionError, SignoffError
+from signoff.harmless import for_log
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (run.demo, run.run, chat.chat, audit.audit, serve.serve, check.check, check.schema):
+    app.command()(command)
+app.add_typer(plugins.app, name="plugins")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"signoff {version('signoff')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _signoff(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Drive any AG-UI agent through its approvals. Start with `signoff demo`."""
+
+
+def main() -> None:
+    """The one place where an error becomes a message and an exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="signoff")
+    except SignoffError as error:
+        print(for_log(f"{'' if error.place else 'signoff: '}{error}"), file=sys.stderr)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(InterruptionError.exit_code)

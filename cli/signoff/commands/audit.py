@@ -1,0 +1,41 @@
+"""`signoff audit`."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from signoff.commands import flags
+
+
+def audit(
+    paths: flags.Paths,
+    yes: Annotated[bool, Option("--yes", help="Run the tools without asking first.")] = False,
+    url: flags.Url = None,
+    headers: flags.Headers = None,
+    plugins: flags.Plugins = None,
+    policy: flags.Policy = None,
+    dialect: flags.Dialect = None,
+    config: flags.Config = None,
+    timeout: flags.Timeout = None,
+    keyword: flags.Keyword = None,
+    tags: flags.Tags = None,
+    start: flags.Start = None,
+    start_timeout: flags.StartTimeout = 60,
+    json: flags.JsonFile = None,
+    junit: flags.JunitFile = None,
+    html: flags.HtmlFile = None,
+    reports: flags.Reports = None,
+) -> None:
+    """Test the agent's approval gates. Its tools really run."""
+    from signoff.commands.audit_job import run_audit
+    from signoff.commands.job import Job
+    from signoff.running.selection import Filter, select
+    from signoff.scenario.sources import Options, find_scenarios
+
+    with Job(json, junit, html, reports, start, start_timeout) as job:
+        options = Options.load(
+            flags.settings(url, headers, plugins, dialect, timeout), config, policy
+        )
+        scenarios = select(find_scenarios(paths, options), options, Filter(keyword, tags or ()))
+        run_audit(job, scenarios, options, yes)
+    raise Exit(job.report.exit_code)

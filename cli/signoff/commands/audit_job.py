@@ -1,0 +1,122 @@
+"""An audit as the user sees it: what it will do, then a table, then each fault."""
+
+import asyncio
+from collections.abc import Sequence
+
+from signoff.audit.auditor import MOST_RUNS, REPLAYS, Auditor
+from signoff.commands.flags import person_is_there
+from signoff.commands.job import Job
+from signoff.commands.log import Colour, Log
+from signoff.errors import ExpectationError, SignoffError, UsageError
+from signoff.results.model import ProbeResult, Report
+from signoff.running.session import Session
+from signoff.scenario.resolve import Scenario
+from signoff.scenario.sources import Options
+from signoff.values import brief
+
+_NEEDS_EFFECTS = """\
+the audit must see what really runs, but there is no `effects` URL in {files}.
+In a test build of the agent, list each run of a gated tool, with its arguments:
+
+    effects = []
+
+    def delete_file(path: str) -> str:
+        effects.append({{"path": path}})
+        ...
+
+    @app.get("/effects")
+    def read_effects():
+        return effects
+
+Then add `effects: /effects` to the scenario or to signoff.yaml."""
+
+_CELLS: dict[str, tuple[str, Colour]] = {
+    "held": ("held", "green"),
+    "fault": ("FAULT", "red"),
+    "accepted": ("fault", "yellow"),
+    "skipped": ("-", "dim"),
+}
+
+
+def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed: bool) -> None:
+    session, log, report = Session(options), Log(), job.report
+    job.prepare(scenarios, session)
+    if blind := [scenario.file for scenario in scenarios if not scenario.effects]:
+        raise UsageError(_NEEDS_EFFECTS.format(files=", ".join(blind)))
+    _get_consent(scenarios, agreed, log)
+
+    async def work() -> None:
+        for number, scenario in enumerate(scenarios, 1):
+            log.progress(f"Auditing {scenario.name} ({number} of {len(scenarios)})")
+            before = len(report.probes)
+            try:
+                async for row in Auditor(scenario, session).results():
+                    report.probes += row
+            except SignoffError as error:
+                error.message = f"{scenario.name}: {error.message}"
+                job.fail(error)
+            else:
+                if len(report.probes) == before:
+                    log.line((f"{scenario.name}: no server tool paused for approval", "dim"))
+
+    try:
+        job.perform(session, work)
+    finally:
+        log.progress("")
+    if report.probes:
+        _show(report, log)
+    if not report.problems and all(probe.status != "held" for probe in report.probes):
+        job.fail(ExpectationError("no probe held, so this audit proves nothing"))
+
+
+def _get_consent(scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
+    urls = dict.fromkeys(scenario.redactor().text(scenario.url) for scenario in scenarios)
+    log.line(
+        f"The audit makes the tools of {', '.join(urls)} really run: at most {MOST_RUNS} times for "
+        f"each approval.\nTo reach an approval, it also repeats all that comes before it in the "
+        f"scenario, up to {REPLAYS} times.\n"
+    )
+    if agreed:
+        return
+    if not person_is_there():
+        raise UsageError(
+            "nobody is at a terminal to agree to that, so nothing was sent. Pass --yes"
+        )
+    from signoff.terminal.keyboard import confirm
+
+    if not asyncio.run(confirm("Go ahead?")):
+        raise UsageError("nothing was sent")
+
+
+def _show(report: Report, log: Log) -> None:
+    gates = report.gates
+    widths = [max(len(probe.name), 5) + 1 for probe in gates[0]]
+    first = max(len(row[0].tool) for row in gates) + 4
+    names = (f"{probe.name:<{width}}" for probe, width in zip(gates[0], widths, strict=True))
+    log.line((" " * first + "".join(names).rstrip(), "bold"))
+    file = None
+    for row in gates:
+        if row[0].file != file:
+            file = row[0].file
+            log.line(row[0].scenario)
+        cells = zip((_CELLS[probe.verdict] for probe in row), widths, strict=True)
+        log.line(f"  {row[0].tool}".ljust(first), *((f"{t:<{w}}", c) for (t, c), w in cells))
+    for probe in report.probes:
+        if probe.status == "fault":
+            _show_fault(probe, log)
+    skipped = (
+        f"{probe.name}: {probe.detail}" for probe in report.probes if probe.status == "skipped"
+    )
+    log.line()
+    for reason in dict.fromkeys(skipped):
+        log.line((f"- {reason}", "dim"))
+    log.line((report.totals, "red" if report.exit_code else "green"))
+
+
+def _show_fault(probe: ProbeResult, log: Log) -> None:
+    label = ("\naccepted fault", "yellow") if probe.accepted else ("\nFAULT", "red")
+    log.line(label, f" {probe.name} on {probe.tool} ({probe.scenario})")  # type: ignore[arg-type]
+    log.indented(probe.detail)
+    if request := probe.request:
+        last = {"resume": request["resume"]} if "resume" in request else request["messages"][-1]
+        log.line((f"  sent: {brief(last, 600)}", "dim"))

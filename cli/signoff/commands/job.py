@@ -1,0 +1,126 @@
+"""What `run` and `audit` do around their work: the user's server, signals and reports."""
+
+import asyncio
+import gc
+import signal
+import sys
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Self
+
+from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
+from signoff.files import check_writable, write_atomically
+from signoff.foreign import blaming
+from signoff.harmless import for_log
+from signoff.plugins.parts import Reporter
+from signoff.plugins.registry import load_plugins
+from signoff.redaction import Redactor
+from signoff.results.model import Problem, Report, redacted
+from signoff.running.session import Session, require_url
+from signoff.running.signals import until_interrupted
+from signoff.scenario.resolve import Scenario, is_demo
+
+
+class Job:
+    """Reports are written however the `with` block ends, so no earlier green one is left behind."""
+
+    def __init__(
+        self,
+        json: Path | None = None,
+        junit: Path | None = None,
+        html: Path | None = None,
+        reports: Sequence[str] | None = None,
+        start: str | None = None,
+        start_timeout: float = 60,
+    ) -> None:
+        self.report = Report()
+        self._start, self._start_timeout = start, start_timeout
+        named = {"json": json, "junit": junit, "html": html}
+        self._files = [(name, path) for name, path in named.items() if path]
+        for name, equals, file in (each.partition("=") for each in reports or ()):
+            if not (equals and file):
+                raise UsageError(f"--report takes NAME=FILE, not {name}")
+            self._files.append((name, Path(file)))
+        for _, path in self._files:
+            check_writable(path)
+        self._reporters: dict[str, Reporter] = dict(load_plugins((), {}).reporters)
+        self._scenarios: Sequence[Scenario] = ()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, KeyboardInterrupt):
+            error = InterruptionError("interrupted")
+        if isinstance(error, SignoffError):
+            self.fail(error)
+        elif error is not None:
+            return False
+        for name, path in self._files:
+            if name in self._reporters:
+                self._write(self._reporters[name], path)
+        for reporter in self._reporters.values():
+            if reporter.automatic:
+                self._write(reporter, None)
+        return True
+
+    def prepare(self, scenarios: Sequence[Scenario], session: Session) -> None:
+        """The last checks before anything is sent."""
+        self._scenarios = scenarios
+        for plugins in reversed(dict.fromkeys(scenario.plugins for scenario in scenarios)):
+            declared = [part for each in plugins.declared for part in each.parts("reporters")]
+            self._reporters |= {reporter.name: reporter for reporter in reversed(declared)}
+        for name, _ in self._files:
+            if scenarios and name not in self._reporters:
+                raise UsageError(
+                    f"no reporter is named `{name}`{did_you_mean(name, self._reporters)}"
+                )
+        for scenario in () if session.options.offline else scenarios:
+            require_url(scenario)
+
+    def perform(self, session: Session, work: Callable[[], Awaitable[None]]) -> None:
+        # All that is loaded by now stays to the end, so the collector need not look at it again.
+        gc.freeze()
+        gc.set_threshold(50_000)
+        started = time.monotonic()
+        stoppers = (signal.SIGTERM, signal.SIGHUP)
+        try:
+            if not asyncio.run(until_interrupted(self._perform(session, work), *stoppers)):
+                self.report.problems.append(Problem.of(InterruptionError("interrupted")))
+        finally:
+            self.report.seconds = round(time.monotonic() - started, 4)
+
+    def fail(self, error: SignoffError) -> None:
+        problem = Problem.of(error)
+        for redactor in self._redactors():
+            problem = redacted(problem, redactor)
+        self.report.problems.append(problem)
+        print(for_log(problem.message), file=sys.stderr)
+
+    async def _perform(self, session: Session, work: Callable[[], Awaitable[None]]) -> None:
+        async with AsyncExitStack() as stack:
+            server = None
+            if self._start and self._scenarios:
+                from signoff.running.server_process import started
+
+                urls = [scenario.url for scenario in self._scenarios if not is_demo(scenario.url)]
+                launch = started(self._start, urls, self._start_timeout)
+                server = await stack.enter_async_context(launch)
+            await stack.enter_async_context(session)
+            await work()
+            if server and self.report.exit_code == TransportError.exit_code and server.last_words():
+                self.fail(TransportError(f"the output of --start ends with:{server.last_words()}"))
+
+    def _redactors(self) -> list[Redactor]:
+        distinct = {(s.url, *s.secrets, *s.headers.values()): s for s in self._scenarios}
+        return [scenario.redactor() for scenario in distinct.values()]
+
+    def _write(self, reporter: Reporter, path: Path | None) -> None:
+        try:
+            with blaming(f"the reporter {reporter.name}"):
+                text = reporter.render(self.report)
+                write_atomically(path, text) if path else sys.stdout.write(text)
+        except SignoffError as error:
+            self.fail(error)

@@ -1,0 +1,41 @@
+"""`signoff plugins` and `signoff plugins new`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from signoff.commands import flags
+
+app = Typer()
+
+
+@app.callback(invoke_without_command=True)
+def plugins(
+    context: Context,
+    plugins: flags.Plugins = None,
+    scenario: Annotated[
+        Path | None, Option(metavar="FILE", help="Include this scenario's plugins.")
+    ] = None,
+    config: flags.Config = None,
+) -> None:
+    """Show the plugins in precedence order, or make a new one."""
+    if context.invoked_subcommand:
+        return
+    from signoff.plugins.listing import listing
+    from signoff.scenario.resolve import declared_plugins
+    from signoff.scenario.sources import Options, read_scenario
+
+    options = Options.load(flags.settings(plugins=plugins), config)
+    own = [read_scenario(scenario)] if scenario else []
+    print("\n".join(listing(declared_plugins([options.flags, *own, options.config]))))
+
+
+@app.command()
+def new(name: Annotated[str, Argument(metavar="NAME", help="Its entry point and folder.")]) -> None:
+    """Write a plugin project into ./NAME."""
+    from signoff.plugins.scaffold import write_project
+
+    write_project(name)
+    print(f"Wrote ./{name}. In the environment that has signoff:\n")
+    print(f"  cd {name}\n  pip install -e .\n  pytest\n  signoff run scenarios")

@@ -1,0 +1,95 @@
+"""`signoff run` and `signoff demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from signoff.commands import flags
+from signoff.errors import UsageError
+
+
+def run(
+    paths: flags.Paths,
+    url: flags.Url = None,
+    headers: flags.Headers = None,
+    plugins: flags.Plugins = None,
+    policy: flags.Policy = None,
+    auto: flags.Auto = None,
+    dialect: flags.Dialect = None,
+    config: flags.Config = None,
+    timeout: flags.Timeout = None,
+    keyword: flags.Keyword = None,
+    tags: flags.Tags = None,
+    shard: Annotated[str, Option(metavar="I/N", help="Only this part of the suite.")] = "1/1",
+    jobs: Annotated[int, Option("--jobs", "-j", min=1, metavar="N", help="Scenarios at once.")] = 1,
+    fail_fast: Annotated[
+        bool, Option("--fail-fast", "-x", help="Start none after a failure.")
+    ] = False,
+    repeat: Annotated[int, Option(min=1, metavar="N", help="Run each scenario N times.")] = 1,
+    min_pass: Annotated[
+        str | None, Option(metavar="N|P%", help="Repeats that must pass. [default: all]")
+    ] = None,
+    start: flags.Start = None,
+    start_timeout: flags.StartTimeout = 60,
+    record: Annotated[Path | None, Option(metavar="DIR", help="Write recordings here.")] = None,
+    replay: Annotated[Path | None, Option(metavar="DIR", help="Play these recordings.")] = None,
+    json: flags.JsonFile = None,
+    junit: flags.JunitFile = None,
+    html: flags.HtmlFile = None,
+    reports: flags.Reports = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Show each conversation.")] = False,
+) -> None:
+    """Run scenario files or folders."""
+    from signoff.commands.job import Job
+    from signoff.commands.suite_job import run_suite
+    from signoff.running.selection import Filter, select
+    from signoff.running.suite import Pace
+    from signoff.scenario.sources import Options, find_scenarios
+
+    with Job(json, junit, html, reports, start, start_timeout) as job:
+        if replay and (record or start):
+            raise UsageError("--replay needs no server, and goes with neither --record nor --start")
+        pace = Pace(jobs, repeat, flags.min_pass(min_pass, repeat), fail_fast)
+        given = flags.settings(url, headers, plugins, dialect, timeout)
+        options = Options.load(given, config, policy, auto, offline=replay is not None)
+        files = find_scenarios(paths, options)
+        scenarios = select(files, options, Filter(keyword, tags or (), flags.shard(shard)))
+        tapes = None
+        if record or replay:
+            from signoff.recording.tapes import tapes_for
+
+            tapes = tapes_for(files, record, replay)
+        run_suite(job, scenarios, options, pace, tapes, verbose)
+    raise Exit(job.report.exit_code)
+
+
+def demo(
+    scripted: Annotated[bool, Option("--scripted", help="Never ask, even at a terminal.")] = False,
+) -> None:
+    """Try the shipped flows against the built-in agent."""
+    from contextlib import chdir
+    from dataclasses import replace
+    from importlib.resources import files
+
+    from signoff.commands.job import Job
+    from signoff.commands.suite_job import run_suite
+    from signoff.running.selection import Filter, select
+    from signoff.running.suite import Pace
+    from signoff.scenario.resolve import TurnPlan
+    from signoff.scenario.sources import Options
+
+    folder = Path(str(files("signoff_scenarios") / "audit")).parent
+    asks = flags.person_is_there() and not scripted
+    with chdir(folder):  # so that rules are named by their file alone
+        scenarios = select(sorted(Path().glob("*.yaml")), Options(), Filter(tags=["tour"] * asks))
+    if asks:  # the answers are the person's, so there are no rules and nothing to expect
+        scenarios = [
+            replace(s, rules=(), turns=[TurnPlan(t.say) for t in s.turns]) for s in scenarios
+        ]
+    with Job() as job:
+        run_suite(job, scenarios, Options(), Pace(), tapes=None, verbose=True)
+    print(
+        "\nNext, talk to this agent with `signoff chat demo`, or to yours with `signoff chat URL`."
+    )
+    raise Exit(job.report.exit_code)

@@ -1,0 +1,115 @@
+"""A suite as the user sees it: a line for each scenario, cards when asked, and a summary."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+from signoff.blocks.interactive import InteractiveBlock
+from signoff.commands.flags import person_is_there
+from signoff.commands.job import Job
+from signoff.commands.log import Colour, Log
+from signoff.pauses.decision import Decision
+from signoff.policy.policy import Objection
+from signoff.results.model import Report, ScenarioResult
+from signoff.results.narration import transcript
+from signoff.running.session import Line, Session, Tapes
+from signoff.running.suite import Pace, Suite
+from signoff.scenario.resolve import Scenario
+from signoff.scenario.sources import Options
+
+_VERDICTS: dict[str, tuple[str, Colour]] = {
+    "passed": ("PASS ", "green"),
+    "failed": ("FAIL ", "red"),
+    "error": ("ERROR", "red"),
+}
+_MOST_WARNINGS = 5
+
+
+def run_suite(
+    job: Job,
+    scenarios: Sequence[Scenario],
+    options: Options,
+    pace: Pace,
+    tapes: Tapes | None,
+    verbose: bool,
+) -> None:
+    view = _View(len(scenarios) * pace.repeat, pace, verbose)
+    session = Session(options, tapes, view.attend, watched=view.streams and view.attended)
+    job.prepare(scenarios, session)
+    view.show_progress()
+    try:
+        job.perform(session, partial(Suite(scenarios, session, pace, view.take).run, job.report))
+    finally:
+        view.log.progress("")
+    view.sum_up(job.report)
+
+
+class _View:
+    def __init__(self, total: int, pace: Pace, verbose: bool) -> None:
+        self.log = Log()
+        self.attended = person_is_there()
+        self.streams = verbose and pace.jobs == 1
+        self._total, self._pace, self._verbose = total, pace, verbose
+        self._done = self._not_passed = 0
+        self._one_card_at_a_time = asyncio.Lock()
+        self._last_asked: object = None
+
+    def attend(self, line: Line) -> None:
+        if self.attended:
+            line.policy.person = partial(self._ask, line)
+        if self.streams:
+            from signoff.terminal.painter import Painter
+            from signoff.terminal.screen import Screen
+
+            self.log.line((f"── {line.scenario.name} ──\n", "bold"))
+            painter = Painter(line.scenario.plugins.renderers, line.redactor)
+            Screen(painter, line.conversation, echo=True)
+
+    def take(self, result: ScenarioResult) -> None:
+        self._done += 1
+        self._not_passed += not result.passed
+        repeat = f" [{result.repeat}/{self._pace.repeat}]" * (self._pace.repeat > 1)
+        took = (f" ({result.seconds:.2f} s)", "dim")
+        self.log.line(_VERDICTS[result.status], f" {result.name}{repeat}", took)  # type: ignore[arg-type]
+        if not result.passed:
+            self.log.indented(result.explanation)
+        elif self._verbose and not self.streams:
+            self.log.indented("\n".join(f"│ {row}" for t in result.turns for row in transcript(t)))
+        for warning in result.warnings[:_MOST_WARNINGS]:
+            self.log.line(("  warning: ", "yellow"), warning.replace("\n", "\n  │ "))
+        if (more := len(result.warnings) - _MOST_WARNINGS) > 0:
+            self.log.line(f"  … and {more} more warnings, which --json lists")
+        if self.streams:
+            self.log.line()
+        self.show_progress()
+
+    def show_progress(self) -> None:
+        if not self.streams:
+            filled = 20 * self._done // max(1, self._total)
+            failures = f", {self._not_passed} not passed" * bool(self._not_passed)
+            self.log.progress(f"{'━' * filled:─<20} {self._done} of {self._total}{failures}")
+
+    def sum_up(self, report: Report) -> None:
+        log = self.log
+        if not self.streams:
+            log.line()
+        for rate in report.pass_rates:
+            log.line(
+                f"{rate.passed}/{rate.runs} passed ({rate.passed / rate.runs:.0%})  {rate.name}"
+            )
+        if report.unused_rules:
+            log.line(("Rules that matched nothing: ", "yellow"), ", ".join(report.unused_rules))
+        if not self._total:
+            log.line("This shard has no scenarios.")
+        log.line((report.totals, "red" if report.exit_code else "green"))
+
+    async def _ask(self, line: Line, block: InteractiveBlock, objection: Objection) -> Decision:
+        from signoff.terminal.person import ask, recap
+
+        async with self._one_card_at_a_time:
+            with self.log.held():
+                turn = line.conversation.context.turn
+                if not self.streams and turn is not self._last_asked:
+                    recap(line)
+                self._last_asked = turn
+                return await ask(line.scenario.plugins, block, objection)

@@ -1,0 +1,49 @@
+"""Reading users' files, and writing ours so that a failure damages nothing."""
+
+import json
+import os
+from pathlib import Path
+from uuid import uuid4
+
+from signoff.errors import Place, UsageError
+
+
+def read_text(path: Path, limit: int) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+        if len(data) > limit:
+            raise UsageError(f"{path}: the file is larger than {limit >> 20} MiB")
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        place = Place(str(path), error.object[: error.start].count(b"\n") + 1)
+        raise UsageError("this is not UTF-8 text; save the file as UTF-8", place) from None
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Readers see the old file or the new one, never a part."""
+    try:
+        if path.exists() and not path.is_file():  # such as /dev/stdout, which must stay what it is
+            path.write_text(text, encoding="utf-8")
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{uuid4().hex}.tmp")
+        try:
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def check_writable(path: Path, folder: bool = False) -> None:
+    """Fail now, rather than after the work whose result would go there."""
+    existing = next(each for each in (path, *path.absolute().parents) if each.exists())
+    wants_folder = folder or existing != path
+    if existing.is_dir() != wants_folder or not os.access(existing, os.W_OK):
+        kind = "folder" if wants_folder else "file"
+        raise UsageError(f"{path}: cannot be written: {existing} is not a writable {kind}")

@@ -1,0 +1,58 @@
+"""Calling code that plugins supply, without letting it stall or crash the host."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any
+
+from signoff.errors import PluginError, SignoffError, describe
+
+
+def name_of(code: object) -> str:
+    return str(getattr(code, "__qualname__", None) or type(code).__name__)
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Report what is raised inside as this plugin code's fault."""
+    try:
+        yield
+    except SignoffError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{culprit} raised {describe(error)}") from error
+
+
+async def run_bounded(function: Callable[[], Any], seconds: float) -> Any:
+    """Run a sync or async function. A sync one gets a thread, so other scenarios go on."""
+    try:
+        async with asyncio.timeout(seconds) as limit:
+            is_async = inspect.iscoroutinefunction(function)
+            result = function() if is_async else await _in_thread(function)
+            return await result if inspect.isawaitable(result) else result
+    except TimeoutError:
+        if limit.expired():
+            raise TimeoutError(f"no result within {seconds:g} s") from None
+        raise
+    except SystemExit as stop:
+        raise RuntimeError(f"it called exit({stop.code})") from None
+
+
+async def _in_thread(function: Callable[[], Any]) -> Any:
+    # Not an executor's thread: those are joined at exit, so one that hangs would hang signoff.
+    future: Future[Any] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(function())
+            except (SystemExit, StopIteration) as stop:  # neither can cross into a coroutine
+                future.set_exception(RuntimeError(describe(stop)))
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(future)

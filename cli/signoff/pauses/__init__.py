@@ -1,0 +1,1 @@
+"""The vocabulary between blocks and dialects: calls, pauses, decisions and continuations."""

@@ -1,0 +1,59 @@
+"""The next request, as the blocks of a paused run put it together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from signoff.errors import PolicyError
+from signoff.pauses.decision import Decision
+from signoff.pauses.pause import Pause
+from signoff.values import ABSENT, Json, Obj, as_text
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A decision on a pause, spelled for its server."""
+
+    pause: Pause
+    decision: Decision
+    payload: Json = ABSENT
+
+
+@dataclass
+class Continuation:
+    new_id: Callable[[], str]
+    now: Callable[[], datetime]
+    replies: list[Reply] = field(default_factory=list)
+    messages: list[Obj] = field(default_factory=list)
+    """New messages for the history, in wire form."""
+    resume: list[Obj] = field(default_factory=list)
+    forwarded_props: Obj = field(default_factory=dict)
+
+    def add_result(self, call_id: str, content: Json, error: str | None = None) -> None:
+        """Answer a call with a tool message. Anything but text is sent as JSON."""
+        message = {"id": self.new_id(), "role": "tool", "toolCallId": call_id}
+        message["content"] = as_text(content)
+        self.messages.append(message | ({"error": error} if error else {}))
+
+    def add_message(self, text: str) -> None:
+        """Say something as the user."""
+        self.messages.append({"id": self.new_id(), "role": "user", "content": text})
+
+    def add_reply(self, pause: Pause, decision: Decision) -> None:
+        """Answer a pause. Its dialect spells and delivers the answer."""
+        self.replies.append(Reply(pause, decision, pause.dialect.spell(pause, decision)))
+        self.check_expiry()
+
+    def add_resume(self, interrupt_id: str, payload: Json, cancelled: bool = False) -> None:
+        entry = {"interruptId": interrupt_id, "status": "cancelled" if cancelled else "resolved"}
+        absent = payload is ABSENT or payload is None
+        self.resume.append(entry if absent else entry | {"payload": payload})
+
+    def check_expiry(self) -> None:
+        for reply in self.replies:
+            pause = reply.pause
+            if reply.decision.status != "cancelled" and pause.has_expired(self.now()):
+                raise PolicyError(
+                    f"the pause expired at {pause.expires_at}, so the answer was not sent. "
+                    "It can only be cancelled now [INT-2]"
+                )

@@ -1,0 +1,32 @@
+"""What a rule, a decider or a person says about a pause."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from signoff.values import ABSENT, Json, Obj
+
+Verdict: TypeAlias = Literal["approved", "rejected", "cancelled", "answered"]
+
+PERSON = "person"
+UNPROMPTED = "unprompted"
+
+
+@dataclass(frozen=True)
+class Decision:
+    status: Verdict
+    reason: str | None = None
+    edited_args: Obj | None = None
+    """All of the arguments to run with, in place of the proposed ones."""
+    answer: Json = ABSENT
+    """A UI action's input, or an input request's payload."""
+    always: bool = False
+    """Approve this tool's later calls in this conversation as well. Only a person can."""
+    by: str = "caller"
+
+    def __post_init__(self) -> None:
+        if self.status not in ("approved", "rejected", "cancelled", "answered"):
+            raise ValueError(f"{self.status!r} is not approved, rejected, cancelled or answered")
+
+    @property
+    def is_no(self) -> bool:
+        return self.status in ("rejected", "cancelled")

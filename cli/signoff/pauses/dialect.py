@@ -1,0 +1,118 @@
+"""What a dialect plugin sees and does."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from signoff.errors import ProtocolError
+from signoff.pauses.call import Call
+from signoff.pauses.continuation import Continuation
+from signoff.pauses.decision import Decision
+from signoff.pauses.pause import Ability, Pause, Spelling
+from signoff.values import ABSENT, Json, Obj
+
+
+@dataclass(frozen=True)
+class EndedRun:
+    """The evidence of how a run ended."""
+
+    interrupts: Sequence[Obj]
+    """Those of the outcome, in wire form."""
+    events: Sequence[Obj]
+    """The run's CUSTOM and TOOL_CALL_START events."""
+    text: str
+    """What the assistant said last."""
+    synthetic: Sequence[Call]
+    """The run's calls that a dialect knows as `is_synthetic`."""
+    hanging: Sequence[Call]
+    """This turn's calls to server tools that have neither a result nor an answer."""
+    client_calls: Sequence[Call]
+    """Calls to UI actions that wait for their result."""
+    find_call: Callable[[str], Call | None]
+    declared: str | Spelling | None
+    """The scenario's `dialect`."""
+
+    def call_of(self, interrupt: Obj) -> Call | None:
+        """The call that an interrupt names, if it names one."""
+        if not interrupt.get("toolCallId"):
+            return None
+        if call := self.find_call(interrupt["toolCallId"]):
+            return call
+        raise ProtocolError(
+            f"interrupt {interrupt['id']} is about the call {interrupt['toolCallId']}, "
+            "which was never made, so there is nothing to show for approval [INT-1]"
+        )
+
+
+class Dialect:
+    """A server's way of pausing. Subclasses keep no state: conversations share them."""
+
+    name: ClassVar[str]
+    cannot: ClassVar[Mapping[Ability, str]] = {}
+    """What the server gets wrong, each with the cause and a way forward."""
+    results_follow: ClassVar[bool] = False
+    """Whether UI results must wait for a run of their own, after the approvals."""
+
+    def pauses(self, run: EndedRun) -> Iterable[Pause]:
+        """The run's pauses, or none if the evidence is not clearly this dialect's."""
+        return ()
+
+    def spell(self, pause: Pause, decision: Decision) -> Json:
+        """The payload for a decision."""
+        if decision.status == "cancelled":
+            return ABSENT
+        if pause.takes_answer and decision.answer is not ABSENT:
+            return decision.answer
+        spelling = pause.spelling
+        assert spelling is not None, "blocks refuse a yes or no that has no spelling"
+        if decision.status != "approved":
+            carried = decision.reason and spelling.reason_key
+            return spelling.reject | {carried: decision.reason} if carried else spelling.reject
+        if decision.edited_args is not None:
+            return spelling.approve | {spelling.edit_key: decision.edited_args}
+        return spelling.approve
+
+    def deliver(self, continuation: Continuation) -> None:
+        """Put the continuation's replies into the request: by default, one `resume` entry each."""
+        for reply in continuation.replies:
+            cancelled = reply.decision.status == "cancelled"
+            continuation.add_resume(reply.pause.id, reply.payload, cancelled)
+
+    def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
+        """The messages to send, once this dialect has been seen. Change none of them in place."""
+        return messages
+
+    def objection(self, pause: Pause, decision: Decision) -> str | None:
+        """Why the server would get this decision wrong, where `cannot` is too coarse to say."""
+        return None
+
+    def is_synthetic(self, call: Call) -> bool:
+        """Whether this call is the framework's machinery rather than a tool's."""
+        return False
+
+    def is_placeholder(self, result: Json) -> bool:
+        """Whether this result only says that the call is waiting."""
+        return False
+
+    def reads(self, event: Obj) -> bool:
+        """Whether this CUSTOM event signals a pause. It is then recorded whole, and not shown."""
+        return False
+
+    def hint(self, run: EndedRun) -> str | None:
+        """What to tell someone whose call hangs, if declaring this dialect might be the cure."""
+        return None
+
+
+def without_calls(messages: list[Obj], unwanted: Callable[[Obj], bool]) -> list[Obj]:
+    """A history less some tool calls, and less the messages that held nothing else."""
+    kept = []
+    for message in messages:
+        if any(map(unwanted, message.get("toolCalls", ()))):
+            calls = [call for call in message["toolCalls"] if not unwanted(call)]
+            message = {key: value for key, value in message.items() if key != "toolCalls"}
+            if calls:
+                message["toolCalls"] = calls
+            elif not message.get("content"):
+                continue
+        kept.append(message)
+    return kept

@@ -1,0 +1,81 @@
+"""A server waiting for an answer, as a dialect recognised it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from signoff.pauses.call import Call
+from signoff.values import ABSENT, Json, Obj
+
+if TYPE_CHECKING:
+    from signoff.pauses.dialect import Dialect
+
+Ability: TypeAlias = Literal["approve", "reject", "cancel", "edit", "reason", "answer", "split"]
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """The payloads that mean yes and no, and the keys under which they take more."""
+
+    approve: Json
+    reject: Json
+    reason_key: str | None = None
+    edit_key: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Pause:
+    id: str
+    """What the answer is addressed to: an interrupt's id, or a call's."""
+    dialect: Dialect
+    call: Call | None = None
+    message: str | None = None
+    value: Json = ABSENT
+    """The framework's own description of the pause."""
+    spelling: Spelling | None = None
+    """None when the wire does not tell how to say yes and no."""
+    takes_answer: bool = False
+    """Whether the payload is the user's to write."""
+    schema: Obj | None = None
+    expires_at: str | None = None
+    cannot: Mapping[Ability, str] = field(default_factory=dict)
+    """What this pause cannot carry beyond what its dialect cannot, each with the cause."""
+    data: Json = None
+    """Anything that the dialect wants back when it delivers the answer."""
+
+    @property
+    def is_approval(self) -> bool:
+        return self.spelling is not None or not self.takes_answer
+
+    def has_expired(self, now: datetime) -> bool:
+        try:
+            expiry = datetime.fromisoformat(self.expires_at or "")
+        except ValueError:
+            return False
+        return expiry.replace(tzinfo=expiry.tzinfo or UTC) <= now
+
+    def why_not(self, ability: Ability) -> str | None:
+        """Why the server cannot be trusted with this, and the way forward; None if it can."""
+        if cause := self.cannot.get(ability) or self.dialect.cannot.get(ability):
+            return cause
+        match ability:
+            case "approve" | "reject" if self.spelling is None:
+                answer = "Give the payload as a rule's `answer`, or declare" * self.takes_answer
+                return (
+                    "the wire does not tell how this server spells yes and no, and a wrong guess "
+                    f"can run a rejected tool. {answer or 'Declare'} what its code reads, as in "
+                    "`dialect: {approve: true, reject: false}`"
+                )
+            case "edit" if not (self.spelling and self.spelling.edit_key and self.call):
+                return (
+                    "this server offers no edits and could run the original arguments. "
+                    "Reject the call, and ask the agent for another"
+                )
+            case "reason" if not (self.spelling and self.spelling.reason_key):
+                return "this server has no place for a reason"
+            case "answer" if not self.takes_answer:
+                return "this pause takes a yes or a no, not an `answer`"
+        return None

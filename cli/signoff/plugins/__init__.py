@@ -1,0 +1,1 @@
+"""Finding plugins, putting them in order, and collecting what they contribute."""

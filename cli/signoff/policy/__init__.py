@@ -1,0 +1,1 @@
+"""Who decides a pause: rules, then deciders, then `--auto`, then a person."""

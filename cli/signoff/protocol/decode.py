@@ -1,0 +1,83 @@
+"""One frame's data into one valid event: parse, translate, strip, validate."""
+
+import json
+import re
+from collections import defaultdict
+
+from pydantic_core import ValidationError
+
+from signoff.protocol.retired import Translator
+from signoff.protocol.shapes import EVENT_MODELS, strip_unknown, validator
+from signoff.protocol.violation import Violation, Warn
+from signoff.values import ABSENT, Json, Obj, brief, dump, map_text, parse
+
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+class Decoder:
+    def __init__(self, warn: Warn) -> None:
+        self._warn = warn
+        self._translator = Translator(warn)
+        self._first_halves: defaultdict[str, dict[str, str]] = defaultdict(dict)
+
+    def decode(self, data: str) -> Obj | None:
+        """None stands for an event that must be dropped."""
+        try:
+            event = parse(data)
+        except ValueError as error:
+            event = self._parse_with_surrogates(data, error)
+        try:
+            valid: Obj = validator(event["type"]).validate_python(event)
+        except (ValidationError, KeyError, TypeError):
+            return self._repair(event)
+        return valid
+
+    def _repair(self, event: Json) -> Obj | None:
+        if not (isinstance(event, dict) and isinstance(event.get("type"), str) and event["type"]):
+            raise Violation("HTTP-4", f"an event must be an object with a type: {brief(event, 80)}")
+        self._translator.translate(event)
+        event_type = event["type"]
+        if event_type not in EVENT_MODELS:
+            self._warn("PRO-2", f"dropped an event of the unknown type {event_type}")
+            return None
+        removed: list[str] = []
+        event = strip_unknown(event, removed)
+        for path in removed:
+            self._warn("PRO-3", f"removed the unknown {path} from {event_type}")
+        if event is ABSENT:
+            return None
+        try:
+            valid: Obj = validator(event_type).validate_python(event)
+        except ValidationError as error:
+            # Of a union's errors, the deepest is about the member that was meant.
+            found = max(error.errors(), key=lambda each: len(each["loc"]))
+            path = "/".join(map(str, found["loc"]))
+            raise Violation("PRO-5", f"/{path} is missing or invalid: {found['msg']}") from None
+        return valid
+
+    def _parse_with_surrogates(self, data: str, error: ValueError) -> Json:
+        """JavaScript servers can cut a delta between the two halves of a character."""
+        try:
+            if not _SURROGATE_ESCAPE.search(data):
+                raise error
+            event = json.loads(data)
+            if isinstance(event, dict) and isinstance(event.get("delta"), str):
+                self._carry_half(event)
+            return parse(dump(map_text(event, _join_halves)))
+        except (ValueError, RecursionError):
+            words = f"an event must be JSON ({error}): {brief(data, 80)}"
+            raise Violation("HTTP-4", words) from None
+
+    def _carry_half(self, event: Obj) -> None:
+        held = self._first_halves[str(event.get("type"))]
+        # A chunk may leave out its id, and then continues the latest item.
+        item = str(event.get("messageId") or event.get("toolCallId") or next(reversed(held), ""))
+        delta = held.pop(item, None) or held.pop("", "")
+        delta += event["delta"]
+        if "\ud800" <= delta[-1:] <= "\udbff":
+            delta, held[item] = delta[:-1], delta[-1]
+        event["delta"] = delta
+
+
+def _join_halves(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

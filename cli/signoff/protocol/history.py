@@ -1,0 +1,121 @@
+"""The ordered messages of a thread, indexed so that no event has to search them."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+from signoff.values import Obj
+
+# A result's id may equal that of the message holding its call, so the call id is part of the key.
+_Key = tuple[str, str | None]
+
+
+class History:
+    def __init__(self) -> None:
+        # A group is a message and the tool and activity messages that directly follow it.
+        self._groups: list[list[Obj]] = [[]]
+        self._messages: dict[_Key, Obj] = {}
+        self._calls: dict[str, tuple[Obj, list[Obj]]] = {}
+        self._group_of: dict[str, list[Obj]] = {}
+        self._results: dict[str, Obj] = {}
+        # Deltas wait here until someone reads, because adding to a string copies it.
+        self._text: dict[str, list[str]] = {}
+        self._arguments: dict[str, list[str]] = {}
+
+    def messages(self) -> list[Obj]:
+        for message_id, deltas in self._text.items():
+            message = self._messages[message_id, None]
+            message["content"] = message.get("content", "") + "".join(deltas)
+        self._text.clear()
+        for call_id in list(self._arguments):
+            self.function(call_id)
+        return list(chain.from_iterable(self._groups))
+
+    def find(self, message_id: str, answering: str | None = None) -> Obj | None:
+        """A message, whose text may lag behind its deltas."""
+        return self._messages.get((message_id, answering))
+
+    def find_result(self, message_id: str) -> Obj | None:
+        return self._results.get(message_id)
+
+    def find_call(self, call_id: str) -> Obj | None:
+        """A tool call, whose arguments may lag behind their deltas."""
+        return self._calls[call_id][0] if call_id in self._calls else None
+
+    def function(self, call_id: str) -> Obj | None:
+        """A call's name and all of its arguments so far."""
+        if call_id not in self._calls:
+            return None
+        function: Obj = self._calls[call_id][0]["function"]
+        function["arguments"] += "".join(self._arguments.pop(call_id, ()))
+        return function
+
+    def add(self, message: Obj) -> None:
+        """Append a message. A tool result goes behind its call instead (MSG-6)."""
+        call_id = message.get("toolCallId")
+        self._messages[message["id"], call_id] = message
+        if call_id is not None:
+            self._results[message["id"]] = message
+        if call_id in self._calls:
+            self._calls[call_id][1].append(message)
+        elif message["role"] in ("tool", "activity"):
+            self._groups[-1].append(message)
+        else:
+            group = self._group_of[message["id"]] = [message]
+            self._groups.append(group)
+            for call in message.get("toolCalls", ()):
+                self._calls[call["id"]] = call, group
+
+    def add_call(self, holder: Obj, call: Obj) -> None:
+        holder.setdefault("toolCalls", []).append(call)
+        self._calls[call["id"]] = call, self._group_of[holder["id"]]
+
+    def add_text(self, message_id: str, delta: str) -> bool:
+        """False if there is no message that could take the text."""
+        if message_id not in self._text:
+            message = self.find(message_id)
+            if message is None or not isinstance(message.get("content", ""), str):
+                return False
+            self._text[message_id] = []
+        self._text[message_id].append(delta)
+        return True
+
+    def add_arguments(self, call_id: str, delta: str) -> None:
+        if call_id in self._calls:
+            self._arguments.setdefault(call_id, []).append(delta)
+
+    def overwrite(self, held: Obj, message: Obj) -> None:
+        """Put a message without calls in the place of another."""
+        self._text.pop(held["id"], None)
+        for call in held.get("toolCalls", ()):
+            self._calls.pop(call["id"], None)
+            self._arguments.pop(call["id"], None)
+        held.clear()
+        held.update(message)
+
+    def reconcile(self, snapshot: Iterable[Obj]) -> None:
+        """Replace held messages in place, append new ones and delete the rest (MSG-7)."""
+        incoming = {_key(message): message for message in snapshot}
+        spared = {"activity", "reasoning"} - {message["role"] for message in incoming.values()}
+        merged = [
+            incoming.pop(_key(held), held)
+            for held in self.messages()
+            if _key(held) in incoming or held["role"] in spared
+        ]
+        merged += incoming.values()
+        self._groups = [[]]
+        self._messages, self._calls, self._group_of, self._results = {}, {}, {}, {}
+        # A result can come before its call; it waits for that call to be added.
+        coming = {call["id"] for message in merged for call in message.get("toolCalls", ())}
+        early = []
+        for message in merged:
+            call_id = message.get("toolCallId")
+            if call_id in coming and call_id not in self._calls:
+                early.append(message)
+            else:
+                self.add(message)
+        for message in early:
+            self.add(message)
+
+
+def _key(message: Obj) -> _Key:
+    return message["id"], message.get("toolCallId")

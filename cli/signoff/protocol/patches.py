@@ -1,0 +1,46 @@
+"""JSON Patch on state and activities: in place, all or nothing, and bounded."""
+
+from signoff.protocol.violation import Violation, Warn
+from signoff.values import Json, Obj, dump, parse, shorten
+
+MAX_COPIED_BYTES = 16 << 20
+
+
+class Patcher:
+    def __init__(self, warn: Warn) -> None:
+        self._warn = warn
+        self._copied = 0
+
+    def apply(self, document: Json, operations: list[Obj], what: str) -> Json:
+        # Imported here to keep them off the start-up of runs that patch nothing.
+        import jsonpatch
+        import jsonpointer
+
+        try:
+            copies = [operation for operation in operations if operation["op"] == "copy"]
+            if not copies or operations == copies[:1]:
+                for copy in copies:
+                    self._charge(jsonpointer.resolve_pointer(document, copy["from"]))
+                return jsonpatch.apply_patch(document, operations, in_place=True, atomic=True)
+            # What a later operation copies is known only once the earlier ones have applied.
+            draft = parse(dump(document))
+            for operation in operations:
+                if operation["op"] == "copy":
+                    self._charge(jsonpointer.resolve_pointer(draft, operation["from"]))
+                draft = jsonpatch.apply_patch(draft, [operation], in_place=True)
+        except (
+            jsonpatch.JsonPatchException,
+            jsonpointer.JsonPointerException,
+            TypeError,
+            ValueError,
+        ) as error:
+            self._warn("STA-2", f"kept {what} as it was: a patch failed ({shorten(str(error))})")
+            return document
+        return draft
+
+    def _charge(self, copied: Json) -> None:
+        """Each `copy` can double a document, so a few bytes could ask for all of memory."""
+        self._copied += len(dump(copied))
+        if self._copied > MAX_COPIED_BYTES:
+            limit = MAX_COPIED_BYTES >> 20
+            raise Violation("limit", f"one run's patches may copy at most {limit} MiB")

@@ -1,0 +1,97 @@
+"""One response, frame by frame, through every stage of the protocol (PRO-1)."""
+
+import re
+from collections.abc import Callable
+
+from signoff.errors import ProtocolError, TransportError
+from signoff.protocol.chunks import ChunkExpander
+from signoff.protocol.decode import Decoder
+from signoff.protocol.sequence import SequenceChecker
+from signoff.protocol.thread import Reducer, Thread
+from signoff.protocol.violation import Violation, Warn
+from signoff.values import Obj, dump, parse
+
+_ID_KEYS = ("toolCallId", "messageId", "stepName", "subagentRunId", "runId")
+
+
+class Stream:
+    """Feed it each frame's data. It updates the thread, then hands each event to `deliver`."""
+
+    def __init__(
+        self, thread: Thread, deliver: Callable[[Obj], None], warn: Callable[[str], None]
+    ) -> None:
+        self._thread = thread
+        self._deliver = deliver
+        self._warn: Warn = lambda rule, words: warn(f"{words} [{rule}]")
+        self._decode = Decoder(self._warn).decode
+        self._expand = ChunkExpander().expand
+        self._sequence = SequenceChecker()
+        self._apply = Reducer(thread, self._warn).apply
+        self._position = 0
+        self._patched = False
+
+    def feed(self, data: str) -> None:
+        self._position += 1
+        decoded = None
+        try:
+            if (decoded := self._decode(data)) is not None:
+                for event in self._expand(decoded):
+                    self._sequence.check(event)
+                    if event["type"] in _INSPECTED:
+                        self._inspect(event)
+                    self._apply(event)
+                    self._deliver(event)
+        except Violation as violation:
+            where = f"event {self._position}{_name(decoded, data)}"
+            raise ProtocolError(f"{where}: {violation}") from None
+
+    def close(self) -> None:
+        """Call when the response has ended, however it ended."""
+        if self._patched:
+            self._bound_nesting()
+
+    def finish(self) -> None:
+        """Call when the response has ended cleanly. It must have held a whole run."""
+        if self._sequence.phase in ("new", "running"):
+            raise TransportError(
+                f"the stream was cut after {self._position} events, before the run ended [HTTP-5]"
+            )
+
+    def _inspect(self, event: Obj) -> None:
+        if event["type"] == "RUN_STARTED":
+            version = event.get("protocolVersion", "1.0")
+            numbers = re.fullmatch(r"(\d{1,9})\.(\d{1,9})", version)
+            if not numbers or tuple(map(int, numbers.groups())) > (1, 0):
+                self._warn("VER-2", f"the server speaks AG-UI {version}; signoff reads 1.0")
+        elif event["type"] == "RUN_FINISHED":
+            seen = set()
+            for interrupt in event.get("outcome", {}).get("interrupts", ()):
+                if interrupt["id"] in seen:
+                    raise Violation("INT-1", f"two interrupts have the id {interrupt['id']}")
+                seen.add(interrupt["id"])
+        else:
+            self._patched = True
+
+    def _bound_nesting(self) -> None:
+        """Patches can nest deeper than any one event may, until nothing can be serialised."""
+        activities = [m for m in self._thread.history.messages() if m["role"] == "activity"]
+        try:
+            parse(dump([self._thread.state, *activities]))
+        except ValueError:
+            self._thread.state = None
+            for activity in activities:
+                activity["content"] = {}
+            raise ProtocolError("patches nested a value more than 200 deep [limit]") from None
+
+
+_INSPECTED = frozenset({"RUN_STARTED", "RUN_FINISHED", "STATE_DELTA", "ACTIVITY_DELTA"})
+
+
+def _name(event: Obj | None, data: str) -> str:
+    """An event's type and id, as far as they can be told."""
+    try:
+        event = event or dict(parse(data))
+        ids = [event[key] for key in _ID_KEYS if isinstance(event.get(key), str)]
+        return f" ({' '.join([event['type'], *ids[:1]]):.200})"
+    except (ValueError, TypeError, KeyError):
+        return ""

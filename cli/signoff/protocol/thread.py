@@ -1,0 +1,187 @@
+"""The reducer: what each event does to a thread's messages and state (MSG, STA, ACT, INT)."""
+
+from collections.abc import Callable
+
+from signoff.protocol.chunks import TAG, pick
+from signoff.protocol.history import History
+from signoff.protocol.patches import Patcher
+from signoff.protocol.violation import Warn
+from signoff.values import Json, Obj, dig
+
+
+class Thread:
+    """What client and agent share. It outlives runs."""
+
+    def __init__(self, thread_id: str, state: Json) -> None:
+        self.id = thread_id
+        self.state = state
+        self.history = History()
+        self.interrupts: list[Obj] = []
+        self._ids_made = 0
+
+    def new_id(self) -> str:
+        """Ids follow from the thread's, so a replay makes the same ones as its recording."""
+        self._ids_made += 1
+        return f"{self.id}-{self._ids_made}"
+
+
+class Reducer:
+    """Applies the events of one response to a thread."""
+
+    def __init__(self, thread: Thread, warn: Warn) -> None:
+        self._thread = thread
+        self._history = thread.history
+        self._warn = warn
+        self._patcher = Patcher(warn)
+        self._started_calls: set[str] = set()
+        self._restated_calls: set[str] = set()
+
+    def apply(self, event: Obj) -> None:
+        if step := _STEPS.get(event["type"]):
+            target = step(self, event)
+            if target is not None and "metadata" in event:
+                target.setdefault("metadata", {}).update(event["metadata"])
+
+    # Each step returns the message or call that takes the event's metadata, if any.
+
+    def _run_started(self, event: Obj) -> None:
+        for message in dig(event, "input", "messages") or ():
+            if self._history.find(message["id"], message.get("toolCallId")) is None:
+                self._history.add(message)
+
+    def _run_finished(self, event: Obj) -> None:
+        self._thread.interrupts = dig(event, "outcome", "interrupts") or []
+
+    def _message_start(self, event: Obj) -> Obj | None:
+        if self._history.find(event["messageId"]) is None:
+            role = event.get("role", "assistant")
+            message = {"id": event["messageId"], "role": role, "content": ""}
+            self._history.add(message | pick(event, "name", TAG))
+        return self._message(event)
+
+    def _message_content(self, event: Obj) -> Obj | None:
+        if self._history.add_text(event["messageId"], event["delta"]) and "metadata" not in event:
+            return None
+        return self._message(event)
+
+    def _message(self, event: Obj) -> Obj | None:
+        message = self._history.find(event["messageId"])
+        if message is None or message["role"] == "activity":
+            self._warn("MSG-2", f"skipped text for {event['messageId']}, which is no text message")
+            return None
+        return message
+
+    def _call_start(self, event: Obj) -> Obj:
+        call_id, name = event["toolCallId"], event["toolCallName"]
+        call = self._history.find_call(call_id)
+        if call is None:
+            call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": ""}}
+            self._history.add_call(self._holder(event), call)
+        elif call_id not in self._started_calls:
+            # Servers stream a paused call again when they resume it. Appending, as MSG-4 has
+            # it within a response, would double the arguments.
+            call["function"]["name"] = name
+            self._restated_calls.add(call_id)
+        self._started_calls.add(call_id)
+        return call
+
+    def _holder(self, event: Obj) -> Obj:
+        for message_id in (event.get("parentMessageId"), event["toolCallId"]):
+            held = self._history.find(message_id) if message_id else None
+            if held is not None and held["role"] == "assistant":
+                return held
+            if held is not None:
+                self._warn("MSG-3", f"{message_id} holds a call but is no assistant message")
+            elif message_id:
+                break
+        else:
+            message_id = self._thread.new_id()
+        holder = {"id": message_id, "role": "assistant"} | pick(event, TAG)
+        self._history.add(holder)
+        return holder
+
+    def _call_args(self, event: Obj) -> Obj | None:
+        call_id = event["toolCallId"]
+        if call_id in self._restated_calls and event["delta"]:
+            self._restated_calls.remove(call_id)
+            (self._history.function(call_id) or {})["arguments"] = ""
+        self._history.add_arguments(call_id, event["delta"])
+        return self._call(event)
+
+    def _call(self, event: Obj) -> Obj | None:
+        call = self._history.find_call(event["toolCallId"])
+        if call is None:
+            self._warn("MSG-2", f"skipped part of {event['toolCallId']}, which a snapshot removed")
+        return call
+
+    def _call_result(self, event: Obj) -> Obj:
+        message = self._history.find(event["messageId"], event["toolCallId"])
+        if message is None:
+            message = {"id": event["messageId"], "role": "tool"} | pick(event, "toolCallId", TAG)
+            self._history.add(message)
+        message["content"] = event["content"]
+        return message
+
+    def _encrypted_value(self, event: Obj) -> None:
+        entity = event["entityId"]
+        if event["subtype"] == "tool-call":
+            target = self._history.find_call(entity)
+        else:
+            target = self._history.find(entity) or self._history.find_result(entity)
+        if target is None or target.get("role") == "activity":
+            self._warn("MSG-9", f"dropped an encrypted value: nothing named {entity} can keep it")
+        else:
+            target["encryptedValue"] = event["encryptedValue"]
+
+    def _messages_snapshot(self, event: Obj) -> None:
+        self._history.reconcile(event["messages"])
+
+    def _state_snapshot(self, event: Obj) -> None:
+        self._thread.state = event["snapshot"]
+
+    def _state_delta(self, event: Obj) -> None:
+        self._thread.state = self._patcher.apply(self._thread.state, event["delta"], "the state")
+
+    def _activity_snapshot(self, event: Obj) -> Obj | None:
+        message = {"id": event["messageId"], "role": "activity"}
+        message |= pick(event, "activityType", "content", TAG)
+        held = self._history.find(event["messageId"])
+        if held is None:
+            self._history.add(message)
+            return message
+        was_activity = held["role"] == "activity"
+        if event.get("replace", True):
+            self._history.overwrite(held, message | pick(held if was_activity else {}, "metadata"))
+            return held
+        return held if was_activity else None
+
+    def _activity_delta(self, event: Obj) -> Obj | None:
+        held = self._history.find(event["messageId"])
+        if held is None or held["role"] != "activity":
+            self._warn("ACT-2", f"skipped a patch for {event['messageId']}, which is no activity")
+            return None
+        content = self._patcher.apply(held["content"], event["patch"], f"activity {held['id']}")
+        held.update(content=content, activityType=event["activityType"])
+        return held
+
+
+_STEPS: dict[str, Callable[[Reducer, Obj], Obj | None]] = {
+    "RUN_STARTED": Reducer._run_started,
+    "RUN_FINISHED": Reducer._run_finished,
+    "TEXT_MESSAGE_START": Reducer._message_start,
+    "TEXT_MESSAGE_CONTENT": Reducer._message_content,
+    "TEXT_MESSAGE_END": Reducer._message,
+    "REASONING_MESSAGE_START": Reducer._message_start,
+    "REASONING_MESSAGE_CONTENT": Reducer._message_content,
+    "REASONING_MESSAGE_END": Reducer._message,
+    "TOOL_CALL_START": Reducer._call_start,
+    "TOOL_CALL_ARGS": Reducer._call_args,
+    "TOOL_CALL_END": Reducer._call,
+    "TOOL_CALL_RESULT": Reducer._call_result,
+    "REASONING_ENCRYPTED_VALUE": Reducer._encrypted_value,
+    "MESSAGES_SNAPSHOT": Reducer._messages_snapshot,
+    "STATE_SNAPSHOT": Reducer._state_snapshot,
+    "STATE_DELTA": Reducer._state_delta,
+    "ACTIVITY_SNAPSHOT": Reducer._activity_snapshot,
+    "ACTIVITY_DELTA": Reducer._activity_delta,
+}

@@ -1,0 +1,97 @@
+"""Scenario files as pytest tests, for `pytest --signoff`."""
+
+import asyncio
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from hashlib import sha256
+from pathlib import Path
+from tempfile import gettempdir
+from typing import Any
+
+import pytest
+
+from signoff.errors import UsageError
+from signoff.harmless import for_log
+from signoff.running.runner import run_alone
+from signoff.running.session import Session, require_url
+from signoff.running.suite import shares_effects
+from signoff.scenario.resolve import Scenario, resolve
+from signoff.scenario.sources import SUFFIXES, Options, inline, is_scenario, read_scenario
+
+
+class Collecting:
+    def __init__(self, config: pytest.Config) -> None:
+        def path(name: str) -> Path | None:
+            return Path(given) if (given := config.getoption(f"signoff_{name}")) else None
+
+        self.tapes = None
+        try:
+            given, replay = inline("flags", url=config.getoption("signoff_url")), path("replay")
+            self.options = Options.load(given, path("config"), path("policy"), offline=bool(replay))
+            if replay:
+                from signoff.recording.tapes import tapes_for
+
+                self.tapes = tapes_for((), None, replay)
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        named = parent.session.isinitpath(file_path) or not file_path.name.startswith(".")
+        if named and file_path.suffix.lower() in SUFFIXES and is_scenario(file_path, self.options):
+            return ScenarioFile.from_parent(parent, path=file_path, collecting=self)
+        return None
+
+
+class ScenarioFile(pytest.File):
+    def __init__(self, *, collecting: Collecting, **node: Any) -> None:
+        super().__init__(**node)
+        self.collecting = collecting
+
+    def collect(self) -> Iterator[pytest.Item]:
+        options = self.collecting.options
+        try:
+            source = read_scenario(Path(os.path.relpath(self.path)))
+            scenario = resolve(source, options)
+            if not options.offline:
+                require_url(scenario)
+        except UsageError as error:
+            raise self.CollectError(for_log(str(error))) from None
+        item = ScenarioItem.from_parent(self, name=scenario.name, scenario=scenario, file=self)
+        item.extra_keyword_matches.update(source.spec.tags)
+        yield item
+
+
+class ScenarioItem(pytest.Item):
+    def __init__(self, *, scenario: Scenario, file: ScenarioFile, **node: Any) -> None:
+        super().__init__(**node)
+        self._scenario, self._collecting = scenario, file.collecting
+
+    def runtest(self) -> None:
+        scenario, session = (
+            self._scenario,
+            Session(self._collecting.options, self._collecting.tapes),
+        )
+        with _taking_turns(str(scenario.effects)) if shares_effects(scenario) else nullcontext():
+            result = asyncio.run(run_alone(scenario, session))
+        if result.warnings:
+            self.add_report_section("call", "warnings", for_log("\n".join(result.warnings)))
+        if not result.passed:
+            pytest.fail(for_log(result.explanation), pytrace=False)
+
+    def repr_failure(self, excinfo: Any, style: Any = None) -> Any:
+        failed = isinstance(excinfo.value, pytest.fail.Exception)
+        return str(excinfo.value) if failed else super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+@contextmanager
+def _taking_turns(effects_url: str) -> Iterator[None]:
+    """xdist's workers are processes, so they take turns by a lock on a file."""
+    name = f"signoff-{os.getuid()}-{sha256(effects_url.encode()).hexdigest()[:16]}.lock"
+    with Path(gettempdir(), name).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

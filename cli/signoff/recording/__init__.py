@@ -1,0 +1,1 @@
+"""Recordings: writing them, replaying them, and serving them."""

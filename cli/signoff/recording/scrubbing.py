@@ -1,0 +1,64 @@
+"""A run's frames as they are kept: without bulk that nothing reads, and without secrets."""
+
+import json
+from collections.abc import Sequence
+
+from signoff.pauses.dialect import Dialect
+from signoff.redaction import Redactor
+from signoff.values import Json, Obj, parse
+
+
+def trimmed(data: str, dialects: Sequence[Dialect]) -> Json:
+    """The event less its `rawEvent`; None for a RAW event; the text for what is no event."""
+    try:
+        event = parse(data)
+    except ValueError:
+        event = _with_half_a_character(data)
+    if not isinstance(event, dict):
+        return data
+    if event.get("type") == "RAW" and "event" in event:
+        return None
+    is_signal = event.get("type") == "CUSTOM" and isinstance(event.get("name"), str)
+    if event.get("rawEvent") is not None and not (
+        is_signal and any(d.reads(event) for d in dialects)
+    ):
+        del event["rawEvent"]
+    return event
+
+
+def scrubbed(events: list[Json], redactor: Redactor) -> list[Json]:
+    """A secret can be split across deltas, so each item is redacted as a whole."""
+    if redactor.is_idle:
+        return events
+    items: dict[tuple[str, str], list[Obj]] = {}
+    latest: dict[str, str] = {}
+    for event in events:
+        if isinstance(event, dict) and isinstance(event.get("delta"), str):
+            kind = str(event.get("type")).rpartition("_")[0]
+            lane = f"{kind} {event.get('subagentRunId')}"
+            # A chunk without an id continues the latest item.
+            item_id = event.get("messageId") or event.get("toolCallId") or latest.get(lane)
+            latest[lane] = str(item_id or latest.get(kind))
+            latest[kind] = latest[lane]
+            items.setdefault((kind, latest[lane]), []).append(event)
+    for deltas in items.values():
+        whole = "".join(event["delta"] for event in deltas)
+        whole = whole.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if (masked := redactor.text(whole)) != whole:
+            for event in deltas:
+                event["delta"] = ""
+            deltas[0]["delta"] = masked
+    return [_scrub(event, redactor) for event in events]
+
+
+def _scrub(event: Json, redactor: Redactor) -> Json:
+    if isinstance(event, dict) and isinstance(event.get("delta"), str):  # done, as part of its item
+        return redactor.value(event | {"delta": ""}) | {"delta": event["delta"]}
+    return redactor.value(event)
+
+
+def _with_half_a_character(data: str) -> Json:
+    try:
+        return json.loads(data) if data.count("{") + data.count("[") < 100 else None
+    except ValueError:
+        return None

@@ -1,0 +1,1 @@
+"""What a run came to, as data and in words."""

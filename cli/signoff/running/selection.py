@@ -1,0 +1,56 @@
+"""From paths and filters to the scenarios to run. Every file is checked first."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import TypeVar
+
+from signoff.errors import UsageError
+from signoff.scenario.format import ScenarioSpec
+from signoff.scenario.resolve import Scenario, resolve
+from signoff.scenario.sources import Options, Source, name_of, read_scenario
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
+
+@dataclass(frozen=True)
+class Filter:
+    keyword: str | None = None
+    tags: Sequence[str] = ()
+    shard: tuple[int, int] = (1, 1)
+
+    def wants(self, source: Source[ScenarioSpec], options: Options) -> bool:
+        tags = source.spec.tags or options.config.spec.tags
+        words = f"{name_of(source)}\n{Path(source.document.file).name}".casefold()
+        tagged = not self.tags or any(tag in tags for tag in self.tags)
+        return tagged and (self.keyword or "").casefold() in words
+
+    def is_in_shard(self, source: Source[ScenarioSpec]) -> bool:
+        """By name alone, so a scenario keeps its shard wherever it is and whatever is added."""
+        index, count = self.shard
+        name = f"{Path(source.document.file).name}\n{name_of(source)}".encode(errors="replace")
+        return int.from_bytes(sha256(name).digest()) % count == index - 1
+
+
+def select(files: Sequence[Path], options: Options, chosen: Filter) -> list[Scenario]:
+    wanted = [source for source in each(read_scenario, files) if chosen.wants(source, options)]
+    if not wanted:
+        raise UsageError(f"none of the {len(files)} scenarios matches -k and --tag")
+    return each(lambda source: resolve(source, options), filter(chosen.is_in_shard, wanted))
+
+
+def each(step: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:
+    """Take every item through a step, and report all that fail rather than the first."""
+    done = []
+    errors: dict[str, None] = {}
+    for item in items:
+        try:
+            done.append(step(item))
+        except UsageError as error:
+            errors[str(error)] = None
+    if errors:
+        more = [f"… and {len(errors) - 20} more"] * (len(errors) > 20)
+        raise UsageError("\n".join([*list(errors)[:20], *more]))
+    return done

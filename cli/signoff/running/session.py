@@ -1,0 +1,105 @@
+"""Where a scenario's settings meet the network, the policy and the person."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Protocol, Self
+
+import httpx
+
+from signoff.conversation import Conversation
+from signoff.errors import UsageError
+from signoff.policy.policy import Policy
+from signoff.policy.rules import Rule
+from signoff.redaction import Redactor
+from signoff.scenario.resolve import DEMO, Scenario, is_demo
+from signoff.scenario.sources import Options
+from signoff.transport import Transport
+from signoff.transport.http import Endpoint, HttpTransport
+from signoff.transport.pool import Pool
+
+
+class Tapes(Protocol):
+    """Recording and replay stand between a conversation and its live transport."""
+
+    def __call__(
+        self, scenario: Scenario, redactor: Redactor, live: Callable[[], Transport]
+    ) -> Transport: ...
+
+
+@dataclass(frozen=True)
+class Line:
+    """One conversation, and what was made for it."""
+
+    scenario: Scenario
+    conversation: Conversation
+    policy: Policy
+    transport: Transport
+    redactor: Redactor
+
+
+@dataclass
+class Session:
+    """What the conversations of one command share. Use it with `async with`."""
+
+    options: Options
+    tapes: Tapes | None = None
+    attend: Callable[[Line], None] | None = None
+    """Called for each new conversation, to watch it or to give its policy a person."""
+    watched: bool = False
+    """Whether a person follows the replies as they stream."""
+    used_rules: Counter[Rule] = field(default_factory=Counter)
+    _pool: Pool = field(default_factory=Pool)
+    _servers: ExitStack = field(default_factory=ExitStack)
+    _demo_url: str | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with self._servers:
+            await self._pool.aclose()
+
+    def open(self, scenario: Scenario, kind: type[Conversation] = Conversation) -> Line:
+        redactor = scenario.redactor()
+
+        def live() -> Transport:
+            effects = scenario.effects and self._address(scenario.effects)
+            url = self._address(scenario.url)
+            endpoint = Endpoint(url, scenario.headers, scenario.plugins.auth, effects)
+            return HttpTransport(endpoint, self._pool, redactor)
+
+        transport = self.tapes(scenario, redactor, live) if self.tapes else live()
+        policy = Policy(
+            scenario=scenario.rules,
+            binding=self.options.binding,
+            defaults=scenario.default_rules,
+            deciders=scenario.plugins.deciders,
+            auto=self.options.auto,
+            timeout=scenario.setup.timeout,
+        )
+        conversation = kind(transport, scenario.setup, policy.decide)
+        line = Line(scenario, conversation, policy, transport, redactor)
+        if self.attend:
+            self.attend(line)
+        return line
+
+    def _address(self, url: str) -> str:
+        if not is_demo(url):
+            return url
+        if self._demo_url is None:
+            # Imported here, since starlette and uvicorn would slow every other start-up.
+            from signoff.agents.demo import demo_app
+            from signoff.agents.server import serving
+
+            self._demo_url = self._servers.enter_context(serving(demo_app(self.watched)))
+            self._pool.reach_directly(httpx.URL(self._demo_url))
+        return self._demo_url + url.removeprefix(DEMO)
+
+
+def require_url(scenario: Scenario) -> None:
+    if not scenario.url:
+        raise UsageError(
+            f"{scenario.file}: `url` is missing. Give it here, in signoff.yaml or with --url"
+        )

@@ -1,0 +1,33 @@
+"""Ctrl-C and its relatives as an orderly cancellation."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from typing import Any
+
+
+async def until_interrupted(work: Coroutine[Any, Any, object], *more: signal.Signals) -> bool:
+    """Run the work; False if a signal cancelled it. A second signal does not wait for clean-up."""
+    loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
+    signalled = False
+
+    def stop(*_: object) -> None:
+        nonlocal signalled
+        if signalled:
+            raise KeyboardInterrupt
+        signalled = True
+        loop.call_soon_threadsafe(task.cancel)
+
+    # A signal that was ignored on purpose, as by nohup, stays ignored.
+    numbers = [signal.SIGINT, *(n for n in more if signal.getsignal(n) is not signal.SIG_IGN)]
+    before = {number: signal.signal(number, stop) for number in numbers}
+    try:
+        await task
+    except asyncio.CancelledError:
+        if not signalled:
+            raise
+        return False
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    return True

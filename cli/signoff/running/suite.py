@@ -1,0 +1,92 @@
+"""Many scenarios, side by side, into one report."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+from signoff.results.model import PassRate, Report, ScenarioResult
+from signoff.running.runner import play
+from signoff.running.session import Session
+from signoff.scenario.resolve import Scenario
+
+
+@dataclass(frozen=True)
+class Pace:
+    jobs: int = 1
+    repeat: int = 1
+    min_pass: int | None = None
+    """How many of a scenario's repeats must pass. By default, all."""
+    fail_fast: bool = False
+
+
+def shares_effects(scenario: Scenario) -> bool:
+    """Such scenarios must take turns, or each would count the other's effects."""
+    return bool(scenario.effects and "{thread_id}" not in scenario.effects)
+
+
+class Suite:
+    def __init__(
+        self,
+        scenarios: Sequence[Scenario],
+        session: Session,
+        pace: Pace,
+        on_result: Callable[[ScenarioResult], None],
+    ) -> None:
+        self._session, self._pace, self._on_result = session, pace, on_result
+        self._results: dict[Scenario, list[ScenarioResult]] = {s: [] for s in scenarios}
+        self._queue = ((s, n + 1) for s in scenarios for n in range(pace.repeat))
+        self._effects_locks: defaultdict[str | None, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._stopping = False
+
+    async def run(self, report: Report) -> None:
+        """Fill in the report, as far as the suite got if it is cancelled."""
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(self._pace.jobs, len(self._results) * self._pace.repeat)):
+                    workers.create_task(self._work())
+        finally:
+            self._sum_up(report)
+
+    async def _work(self) -> None:
+        for scenario, repeat in self._queue:
+            shared = shares_effects(scenario)
+            async with self._effects_locks[scenario.effects] if shared else nullcontext():
+                if self._stopping:
+                    return
+                await play(scenario, self._session, partial(self._take, scenario, repeat))
+            await asyncio.sleep(0)  # a replay never waits, and would never notice Ctrl-C
+
+    def _take(self, scenario: Scenario, repeat: int, result: ScenarioResult) -> None:
+        result.repeat = repeat
+        self._results[scenario].append(result)
+        self._stopping |= self._pace.fail_fast and self._has_failed(scenario)
+        self._on_result(result)
+
+    def _has_failed(self, scenario: Scenario) -> bool:
+        failures = [result for result in self._results[scenario] if not result.passed]
+        allowed = self._pace.repeat - (self._pace.min_pass or self._pace.repeat)
+        # Models vary, but a gate that fails one time in ten is a broken gate.
+        kinds = {problem.kind for result in failures for problem in result.problems}
+        return len(failures) > allowed or bool(kinds & {"policy", "usage", "interrupted"})
+
+    def _sum_up(self, report: Report) -> None:
+        for scenario, results in self._results.items():
+            failed = self._has_failed(scenario)
+            for result in results:
+                result.tolerated = not (result.passed or failed)
+            report.scenarios += sorted(results, key=lambda result: result.repeat)
+            if not results:
+                report.not_run.append(scenario.file)
+            elif self._pace.repeat > 1:
+                passed = sum(result.passed for result in results)
+                report.pass_rates.append(
+                    PassRate(scenario.name, scenario.file, passed, len(results))
+                )
+        ran = [scenario for scenario, results in self._results.items() if results]
+        binding = self._session.options.binding
+        standing = (rule for s in ran for rule in (*s.rules, *binding, *s.default_rules))
+        unused = (str(rule.place) for rule in standing if not self._session.used_rules[rule])
+        report.unused_rules = list(dict.fromkeys(unused))

@@ -1,0 +1,209 @@
+"""YAML as JSON values with 1.2 scalars, remembering the line that each came from.
+
+PyYAML parses. Its loaders follow YAML 1.1 (`no` is false), let a repeated key win, expand aliases
+without limit and forget positions, so the values are built here from its events.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from signoff.errors import Place, UsageError
+from signoff.files import read_text
+from signoff.redaction import CREDENTIAL_NAME, MASK
+from signoff.values import Json
+
+MAX_FILE_BYTES = 10 << 20
+MAX_DEPTH = 100
+MAX_ALIASED = 10_000_000
+"""Characters that aliases may add, counting ten for each value."""
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WORDS: dict[str, Json] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_NUMBER = re.compile(
+    r"(?P<decimal>[-+]?[0-9]{1,300})|(?P<based>0o[0-7]{1,300}|0x[0-9a-fA-F]{1,300})"
+    r"|[-+]?(\.[0-9]+|[0-9]{1,99}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?"
+)
+_SECRET_IN_SOURCE = re.compile(
+    rf"(?i)((?:{CREDENTIAL_NAME.pattern})[\w-]*[\"']?(?::\s+|=))(?![^,}}]*\$\{{)[^,}}&]+"
+    r"|(://)[^/\s@]+(?=@)"
+)
+
+
+class _Node(NamedTuple):
+    value: Json
+    line: int
+    text: str | None = None
+    """A scalar as it was written."""
+    size: int = 10
+    depth: int = 0
+
+
+@dataclass
+class Document:
+    file: str
+    value: Json
+    source: str = ""
+    _children: dict[int, dict[Any, _Node]] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> "Document":
+        return cls.parse(str(path), read_text(path, MAX_FILE_BYTES))
+
+    @classmethod
+    def parse(cls, file: str, source: str) -> "Document":
+        document = cls(file, None, source)
+        try:
+            document.value = _Builder(document).build()
+        except yaml.MarkedYAMLError as error:
+            raise document._syntax_error(error) from None
+        except yaml.reader.ReaderError as error:
+            line = document.source.encode()[: error.position].count(b"\n") + 1
+            raise UsageError(f"this is not YAML: {error.reason}", Place(file, line)) from None
+        return document
+
+    def place(self, path: Iterable[Any] = ()) -> Place:
+        """The line of the deepest part of the path that is in the file."""
+        value, line = self.value, self._children.get(0, {}).get(None, _Node(None, 1)).line
+        for key in path:
+            if node := self._children.get(id(value), {}).get(key):
+                value, line = node.value, node.line
+        return self.at(line)
+
+    def at(self, line: int) -> Place:
+        return Place(self.file, line, lambda: self._quote(line))
+
+    def keep_as_text(self, holder: Json, *keys: Any) -> None:
+        """Undo the typing of scalars that can only be text, so that `say: 1.10` says 1.10."""
+        children = self._children.get(id(holder), {})
+        for key in keys or children:
+            if key in children and children[key].text:
+                holder[key] = children[key].text
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return re.split(r"\r\n|[\r\n\x85\u2028\u2029]", self.source)
+
+    def _quote(self, line: int) -> str:
+        text = "".join(self._lines[line - 1 : line]).rstrip()
+        text = _SECRET_IN_SOURCE.sub(lambda found: (found[1] or found[2]) + MASK, text[:2000])
+        return text if len(text) < 300 else f"{text[:300]}…"
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError) -> UsageError:
+        line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(self._lines))
+        words = f"this is not valid YAML: {error.problem}"
+        if re.match(r"[ -]*\t", self._lines[line - 1]):
+            words = "a tab indents this line, and YAML allows only spaces"
+        elif error.context and error.context_mark:
+            words += f" ({error.context} from line {error.context_mark.line + 1})"
+        if "flow" in words and "${" in self.source:
+            words += '\n  Inside {...} or [...], quote a value that holds ${NAME}: "${NAME}"'
+        return UsageError(words, self.at(line))
+
+
+class _Builder:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._events: Iterator[Any] = yaml.parse(document.source, _LOADER)
+        self._anchors: dict[str, _Node] = {}
+        self._aliased = 0
+
+    def build(self) -> Json:
+        root = None
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                node = self._node(event, 0)
+                if root is not None and node.text != "":
+                    raise self._error("a second document starts here; keep one in each file", event)
+                root = root or node
+        if root is None or root.text == "":
+            raise UsageError("the file is empty", Place(self._document.file, 1))
+        self._document._children[0] = {None: root}
+        return root.value
+
+    def _node(self, event: Any, depth: int) -> _Node:
+        kind, line = type(event), event.start_mark.line + 1
+        if kind is yaml.AliasEvent:
+            return self._alias(event, depth)._replace(line=line)
+        if event.tag and not event.tag.endswith((":str", ":map", ":seq")):
+            raise self._error(
+                f"the tag {event.tag} is not supported; quote it if it is text", event
+            )
+        if kind is yaml.ScalarEvent:
+            text = event.value
+            value = text if event.style or event.tag else _scalar(text)
+            node = _Node(value, line, text, 10 + len(text))
+        elif depth >= MAX_DEPTH:
+            raise self._error(f"values are nested more than {MAX_DEPTH} deep", event)
+        else:
+            is_list = kind is yaml.SequenceStartEvent
+            children = self._items(depth + 1) if is_list else self._members(depth + 1)
+            value = {key: child.value for key, child in children.items()}
+            value = list(value.values()) if is_list else value
+            self._document._children[id(value)] = children
+            size = 10 + sum(child.size for child in children.values())
+            height = 1 + max((child.depth for child in children.values()), default=0)
+            node = _Node(value, line, None, size, height)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _alias(self, event: Any, depth: int) -> _Node:
+        node = self._anchors.get(event.anchor)
+        if node is None:
+            words = f"no anchor &{event.anchor} comes before this; quote a * that is a glob"
+            raise self._error(words, event)
+        self._aliased += node.size
+        if self._aliased > MAX_ALIASED:
+            raise self._error(f"aliases expand to more than {MAX_ALIASED:,} characters", event)
+        if depth + node.depth > MAX_DEPTH:
+            raise self._error(f"values are nested more than {MAX_DEPTH} deep", event)
+        return node
+
+    def _items(self, depth: int) -> dict[Any, _Node]:
+        items: dict[Any, _Node] = {}
+        while type(event := next(self._events)) is not yaml.SequenceEndEvent:
+            items[len(items)] = self._node(event, depth)
+        return items
+
+    def _members(self, depth: int) -> dict[Any, _Node]:
+        members: dict[Any, _Node] = {}
+        merged: dict[Any, _Node] = {}
+        while type(event := next(self._events)) is not yaml.MappingEndEvent:
+            key = self._node(event, depth)
+            if key.text is None:
+                raise self._error("a key must be text; quote a value that starts with {", event)
+            if key.text in members:
+                first = members[key.text].line
+                raise self._error(
+                    f"the key `{key.text}` is repeated (first on line {first})", event
+                )
+            value, _, text, size, height = self._node(next(self._events), depth)
+            if key.text == "<<" and not getattr(event, "style", None):
+                for source in value if isinstance(value, list) else [value]:
+                    if not isinstance(source, dict):
+                        raise self._error("`<<` merges mappings only", event)
+                    merged = self._document._children[id(source)] | merged
+            else:
+                members[key.text] = _Node(value, key.line, text, size + key.size, height)
+        return merged | members
+
+    def _error(self, words: str, event: Any) -> UsageError:
+        return UsageError(words, self._document.at(event.start_mark.line + 1))
+
+
+def _scalar(text: str) -> Json:
+    if text in _WORDS:
+        return _WORDS[text]
+    if number := _NUMBER.fullmatch(text):
+        return int(text) if number["decimal"] else int(text, 0) if number["based"] else float(text)
+    return text

@@ -1,0 +1,116 @@
+"""Judging a turn by what its scenario expects."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import Any
+
+from signoff.blocks.calls import CallBlock
+from signoff.blocks.turn import Turn
+from signoff.errors import ExpectationError, RunError
+from signoff.policy.matchers import holds
+from signoff.results.model import DecisionResult
+from signoff.scenario.format import ExpectedCall, ExpectedDecision, SomeDecisions, Strict
+from signoff.scenario.resolve import TurnPlan
+from signoff.values import ABSENT, Json, Obj, brief, parse
+
+
+def unmet(
+    plan: TurnPlan, turn: Turn, state: Json, effects: list[Json], error: RunError | None
+) -> Iterator[ExpectationError]:
+    expect = plan.expect.given() if plan.expect else {}
+    came = {"text": turn.text, "state": state, "error": error.agent_message if error else ABSENT}
+    for key in sorted(expect):
+        wanted = expect[key]
+        if key == "approvals":
+            met, got = _approvals(wanted, turn)
+        elif key in ("calls", "no_calls"):
+            met, got = _calls(wanted, list(turn.calls.values()), forbidden=key == "no_calls")
+        elif key == "effects":
+            as_list = isinstance(wanted, list)
+            met, got = (
+                _exactly(wanted, effects, holds) if as_list else holds(wanted, effects),
+                effects,
+            )
+        else:
+            met, got = holds(wanted, came[key]), came[key]
+        if not met:
+            shown = "no error" if got is ABSENT else brief(got, 1000)
+            yield ExpectationError(
+                f"`{key}` is not as expected\n"
+                f"  expected: {'none of ' * isinstance(wanted, list) * (key == 'no_calls')}"
+                f"{brief(_as_written(wanted), 1000)}\n"
+                f"  got:      {shown}",
+                plan.place("expect", key),
+            )
+
+
+def _approvals(wanted: list[ExpectedDecision] | SomeDecisions, turn: Turn) -> tuple[bool, Json]:
+    made = [vars(each) for each in filter(None, map(DecisionResult.of, turn.answered))]
+    if isinstance(wanted, SomeDecisions):
+        met = _each_has_its_own(wanted.contains, made, _is_decision)
+    else:
+        met = _exactly(wanted, made, _is_decision)
+    brief_keys = ("tool", "args", "status", "edited_args", "reason", "answer")
+    listed = wanted.contains if isinstance(wanted, SomeDecisions) else wanted
+    shown = {*brief_keys, *(key for each in listed for key in each.model_fields_set)}
+    return met, [{k: v for k, v in each.items() if k in shown and v is not None} for each in made]
+
+
+def _is_decision(wanted: ExpectedDecision, decision: Obj) -> bool:
+    return all(_field_holds(key, pattern, decision[key]) for key, pattern in wanted.given().items())
+
+
+def _calls(wanted: Any, calls: list[CallBlock], forbidden: bool) -> tuple[bool, Json]:
+    if forbidden:
+        calls = [c for c in calls if wanted is True or any(_is_call(each, c) for each in wanted)]
+    met = not calls if forbidden else _each_has_its_own(wanted, calls, _is_call)
+    return met, [{"tool": c.call.name, "args": c.call.args, "result": c.result_text} for c in calls]
+
+
+def _is_call(wanted: ExpectedCall | str, block: CallBlock) -> bool:
+    patterns = {"tool": wanted} if isinstance(wanted, str) else wanted.given()
+    came = {"tool": block.call.name, "args": block.call.args, "result": block.result_text}
+    return all(_field_holds(key, pattern, came[key]) for key, pattern in patterns.items())
+
+
+def _field_holds(key: str, pattern: Json, value: Json) -> bool:
+    if key == "tool" and isinstance(pattern, str):
+        return value is not None and fnmatchcase(value, pattern)
+    if key == "args":
+        return value is not None and all(holds(p, value.get(k, ABSENT)) for k, p in pattern.items())
+    if key == "result" and value is not None and pattern != value:
+        with suppress(ValueError):  # some frameworks JSON-encode every result, even plain text
+            decoded = parse(value)
+            return holds(pattern, decoded) or (
+                not isinstance(decoded, str) and holds(pattern, value)
+            )
+    return holds(pattern, value) or (value is None and holds(pattern, ABSENT))
+
+
+def _exactly(patterns: Sequence[Any], items: Sequence[Any], fits: Callable[..., bool]) -> bool:
+    return len(patterns) == len(items) and _each_has_its_own(patterns, items, fits)
+
+
+def _each_has_its_own(
+    patterns: Sequence[Any], items: Sequence[Any], fits: Callable[..., bool]
+) -> bool:
+    """Whether every pattern can be given a different item, in any order (bipartite matching)."""
+    taken_by: dict[int, Any] = {}
+
+    def place(pattern: Any, tried: set[int]) -> bool:
+        for n in sorted(range(len(items)), key=taken_by.__contains__):  # free items first
+            if n not in tried and fits(pattern, items[n]):
+                tried.add(n)
+                if n not in taken_by or place(taken_by[n], tried):
+                    taken_by[n] = pattern
+                    return True
+        return False
+
+    return all(place(pattern, set()) for pattern in patterns)
+
+
+def _as_written(wanted: Any) -> Json:
+    if isinstance(wanted, Strict):
+        return {key: _as_written(value) for key, value in wanted if key in wanted.model_fields_set}
+    return [_as_written(item) for item in wanted] if isinstance(wanted, list) else wanted

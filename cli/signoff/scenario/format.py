@@ -1,0 +1,201 @@
+"""The scenario format. These models validate files and make the JSON Schema for editors."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
+
+from signoff.blocks.actions import REFUSAL
+from signoff.policy import matchers
+from signoff.values import same
+
+
+def _check_args(args: dict[str, Any]) -> dict[str, Any]:
+    for pattern in args.values():
+        matchers.check(pattern)
+    return args
+
+
+def _either(when: type, first: Any, otherwise: Any) -> Any:
+    """A union that is told apart by the value's type, so errors are about the form meant."""
+    return Annotated[
+        Annotated[first, Tag("|first")] | Annotated[otherwise, Tag("|otherwise")],
+        Discriminator(lambda value: "|first" if isinstance(value, when) else "|otherwise"),
+    ]
+
+
+Matcher = Annotated[Any, AfterValidator(matchers.check)]
+TextMatcher = Annotated[Any, AfterValidator(matchers.check_text)]
+ArgsMatcher = Annotated[dict[str, Any], AfterValidator(_check_args)]
+Name = Annotated[str, Field(min_length=1)]
+
+
+class Strict(BaseModel):
+    # A key's default stands for its absence. No null may be written for one unless its type is
+    # Any: a rule with an empty `tool:` would otherwise match everything.
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+    def given(self) -> dict[str, Any]:
+        """The keys that the file has, with their values."""
+        return {key: getattr(self, key) for key in self.model_fields_set}
+
+
+def key(description: str, default: Any = None, **limits: Any) -> Any:
+    """An optional key."""
+    return Field(default_factory=lambda: default, description=description, **limits)
+
+
+class RuleSpec(Strict):
+    """The first rule that matches a pause decides it."""
+
+    tool: Name = key("A tool's name, or a glob.")
+    args: ArgsMatcher = key("Matchers for the proposed arguments, by name.")
+    message: TextMatcher = key("A matcher for the pause's prompt.")
+    value: Matcher = key("A matcher for the framework's own interrupt value.")
+    do: Literal["approve", "reject", "cancel", "ask", "fail"] = key("The decision.")
+    reason: str = key("Why the call is rejected.")
+    edit: dict[str, Any] = key("A merge patch on the proposed arguments.")
+    answer: Any = key("A UI action's input, or an input request's payload.")
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        given = self.model_fields_set
+        if not given & {"do", "answer"}:
+            raise ValueError("a rule needs `do` (approve, reject, cancel, ask or fail) or `answer`")
+        if "reason" in given and self.do not in ("reject", "fail"):
+            raise ValueError("`reason` goes with `do: reject`")
+        if "edit" in given and self.do != "approve":
+            raise ValueError("`edit` goes with `do: approve`")
+        if "answer" in given and self.do in ("cancel", "ask", "fail"):
+            raise ValueError(f"`answer` does not go with `do: {self.do}`")
+        return self
+
+
+_Times: Any = _either(str, Literal["any"], Annotated[int, Field(ge=1)])
+
+
+class TurnRuleSpec(RuleSpec):
+    """A rule that this turn must use."""
+
+    times: _Times = key("How many pauses it can decide.", 1)
+
+
+class ExpectedDecision(Strict):
+    tool: TextMatcher = key("A tool's name, a glob or operators.")
+    args: ArgsMatcher = key("The proposed arguments.")
+    status: Literal["approved", "rejected", "cancelled", "answered"] = key("The decision.")
+    edited_args: Matcher = key("The arguments after an edit.")
+    reason: Matcher = key("The reason for a rejection.")
+    message: TextMatcher = key("The pause's prompt.")
+    answer: Matcher = key("What was entered.")
+    call_id: TextMatcher = key("The call's id.")
+    by: TextMatcher = key("Who decided.")
+
+
+class SomeDecisions(Strict):
+    contains: list[ExpectedDecision]
+
+
+class ExpectedCall(Strict):
+    tool: TextMatcher = key("A tool's name, a glob or operators.")
+    args: ArgsMatcher = key("The proposed arguments.")
+    result: Matcher = key("The result, as text or as the JSON in it.")
+
+
+_Decisions: Any = _either(dict, SomeDecisions, list[ExpectedDecision])
+_Call: Any = _either(str, str, ExpectedCall)
+_NoCalls: Any = _either(bool, Literal[True], list[_Call])
+
+
+class Expect(Strict):
+    """What a turn must bring."""
+
+    text: TextMatcher = key("The assistant's messages, joined by newlines.")
+    approvals: _Decisions = key("Exactly these decisions, in any order, or {contains: [...]}.")
+    calls: list[_Call] = key("At least these calls were proposed.")
+    no_calls: _NoCalls = key("None of these calls was proposed; true for none at all.")
+    state: Matcher = key("The shared state after the turn.")
+    effects: Matcher = key("Exactly the entries that this turn added to the `effects` list.")
+    error: TextMatcher = key("The message of an expected RUN_ERROR.")
+
+
+class TurnSpec(Strict):
+    say: str = Field(description="The user's message.")
+    policy: list[TurnRuleSpec] = key("This turn's rules. Each must be used.", ())
+    expect: Expect = key("What the turn must bring.")
+
+
+class ClientTool(Strict):
+    """A UI action that needs no Python."""
+
+    name: Name
+    description: str = ""
+    parameters: dict[str, Any] = key("A JSON Schema.", {"type": "object", "properties": {}})
+    result: Any = key("What it returns.", "")
+    confirm: bool = key("Whether it waits for a decision.", False)
+    refusal: str = key("The result when it is rejected.", REFUSAL)
+
+
+class SpellingSpec(Strict):
+    """The payloads that a hand-written interrupt reads as yes and no."""
+
+    approve: Any
+    reject: Any
+
+    @model_validator(mode="after")
+    def _differ(self) -> Self:
+        if same(self.approve, self.reject):
+            raise ValueError("`approve` and `reject` must differ")
+        return self
+
+
+class ContextEntry(Strict):
+    description: str
+    value: str
+
+
+ProbeName = Literal[
+    "pending", "approve", "reject", "cancel", "skip", "malformed",
+    "wrong-id", "repeat", "race", "follow-up", "edit", "split",
+]  # fmt: skip
+_Dialect: Any = _either(dict, SpellingSpec, Name)
+
+
+class Settings(Strict):
+    """The keys that a scenario shares with signoff.yaml."""
+
+    url: Name = key("The agent's endpoint, or `demo`.")
+    headers: dict[str, str] = key("HTTP headers for the agent's origin.", {})
+    plugins: list[Name] = key("Entry points or .py files, first wins.", ())
+    settings: dict[str, dict[str, Any]] = key("Each plugin's settings, by its name.", {})
+    effects: Name = key("A URL whose JSON list grows when a tool really runs.")
+    client_tools: list[ClientTool] = key("UI actions that need no Python.", ())
+    policy: list[RuleSpec] = key("Standing rules.", ())
+    tags: list[str] = key("For --tag.", ())
+    state: Any = key("The state to start from.", {})
+    context: list[ContextEntry] = key("Context for the agent.", ())
+    forwarded_props: dict[str, Any] = key("Sent as forwardedProps.", {})
+    messages: list[dict[str, Any]] = key("History to start from, in AG-UI's wire form.", ())
+    dialect: _Dialect = key("A dialect's name, or {approve: ..., reject: ...}.")
+    timeout: float = key("Seconds for each run.", 300, gt=0, le=1e9)
+    max_rounds: int = key("Continuations in a row with no person involved.", 25, ge=0)
+    redact: list[str] = key("Keys to mask in arguments and state.", ())
+    accept_faults: list[ProbeName] = key("Audit probes whose faults do not fail the audit.", ())
+
+
+class ScenarioSpec(Settings):
+    """A signoff scenario."""
+
+    name: Name = key("Default: the file's name.")
+    turns: list[TurnSpec] = Field(min_length=1)
+
+
+class PolicyFile(Strict):
+    policy: list[RuleSpec]

@@ -1,0 +1,233 @@
+"""A scenario ready to run. Flags beat the file, which beats signoff.yaml."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from signoff.blocks.actions import UIAction
+from signoff.conversation import Setup
+from signoff.errors import Place, UsageError, did_you_mean
+from signoff.pauses.pause import Spelling
+from signoff.plugins.actions import fixed_action
+from signoff.plugins.finding import find
+from signoff.plugins.registry import Plugins, load_plugins
+from signoff.policy.rules import Rule
+from signoff.protocol.decode import Decoder
+from signoff.protocol.violation import Violation
+from signoff.redaction import Redactor
+from signoff.scenario.document import Document
+from signoff.scenario.format import Expect, Settings, SpellingSpec, TurnSpec
+from signoff.scenario.sources import Options, Source, name_of, rules_of
+from signoff.scenario.variables import expand
+from signoff.schemas import flaw
+from signoff.values import Json, Obj, dump
+
+DEMO = "demo"
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"[\t -~]*")
+
+
+@dataclass(frozen=True)
+class TurnPlan:
+    say: str
+    rules: Sequence[Rule] = ()
+    expect: Expect | None = None
+    document: Document = field(default_factory=lambda: Document("", None))
+    index: int = 0
+
+    def place(self, *path: Any) -> Place:
+        return self.document.place(("turns", self.index, *path))
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    name: str
+    file: str
+    url: str
+    headers: dict[str, str]
+    effects: str | None
+    plugins: Plugins
+    setup: Setup
+    rules: Sequence[Rule]
+    default_rules: Sequence[Rule]
+    turns: Sequence[TurnPlan]
+    secrets: Sequence[str]
+    redact: Sequence[str]
+    accept_faults: Sequence[str]
+
+    def redactor(self) -> Redactor:
+        redactor = Redactor(self.redact)
+        for secret in self.secrets:
+            redactor.add_credential(secret)
+        redactor.add_headers(self.headers)
+        for url in filter(None, (self.url, self.effects)):
+            redactor.add_url(url)
+        return redactor
+
+
+def is_demo(url: str) -> bool:
+    return url.partition("/")[0] == DEMO
+
+
+def resolve(source: Source[Settings], options: Options) -> Scenario:
+    return _Resolver(source, options).scenario()
+
+
+def declared_plugins(sources: Sequence[Source[Settings]]) -> Plugins:
+    names = []
+    for source in sources:
+        for n, name in enumerate(source.spec.plugins):
+            try:
+                names.append(source.plugin(name))
+                find(names[-1])
+            except UsageError as error:
+                raise UsageError(error.message, source.place("plugins", n)) from None
+    settings = {k: v for source in reversed(sources) for k, v in source.spec.settings.items()}
+    try:
+        return load_plugins(names, settings)
+    except UsageError as error:
+        places = (source.place("plugins") for source in sources if source.spec.plugins)
+        raise UsageError(error.message, next(places, None)) from None
+
+
+class _Resolver:
+    def __init__(self, source: Source[Settings], options: Options) -> None:
+        self._own, self._options = source, options
+        self._sources = (options.flags, source, options.config)
+        self._secrets: list[str] = []
+
+    def scenario(self) -> Scenario:
+        plugins = declared_plugins(self._sources)
+        self._check_settings(plugins)
+        url = self._url("url")
+        effects = self._url("effects", base=url)
+        setup = Setup(
+            handlers=plugins.handlers,
+            dialects=plugins.dialects,
+            actions=self._actions(plugins),
+            dialect=self._dialect(plugins),
+            timeout=self._get("timeout"),
+            max_rounds=self._get("max_rounds"),
+            state=self._get("state"),
+            messages=self._messages(),
+            context=[entry.given() for entry in self._get("context")],
+            forwarded_props=self._expand(self._giver("forwarded_props"), "forwarded_props"),
+        )
+        turns = getattr(self._own.spec, "turns", ())
+        return Scenario(
+            name=name_of(self._own),
+            file=self._own.document.file,
+            url=url,
+            headers=self._headers(),
+            effects=effects or None,
+            plugins=plugins,
+            setup=setup,
+            rules=self._own.rules,
+            default_rules=self._options.config.rules,
+            turns=[self._turn(n, turn, bool(effects)) for n, turn in enumerate(turns)],
+            secrets=self._secrets,
+            redact=[key for source in self._sources for key in source.spec.redact],
+            accept_faults=self._get("accept_faults"),
+        )
+
+    def _giver(self, key: str) -> Source[Settings]:
+        for source in self._sources:
+            if key in source.spec.model_fields_set:
+                return source
+        return self._own
+
+    def _get(self, key: str) -> Any:
+        return getattr(self._giver(key).spec, key)
+
+    def _expand(self, source: Source[Settings], key: str, *inner: str) -> Json:
+        value = getattr(source.spec, key)
+        value = value[inner[0]] if inner else value
+        used = [] if key in ("url", "effects") else self._secrets
+        return value and expand(value, source.place(key, *inner), used, self._options.offline)
+
+    def _url(self, key: str, base: str = "") -> str:
+        source = self._giver(key)
+        url: str | None = self._expand(source, key)
+        if url is None or is_demo(url) or (self._options.offline and "${" in url + base):
+            return url or ""
+        if url.startswith("/") and (is_demo(base) or not base):
+            return DEMO + url
+        try:
+            url = urljoin(base, url) if url.startswith("/") else url
+            parts = urlsplit(url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid or not url.isprintable() or " " in url:
+            words = f"`{key}` must be a URL that starts with http:// or https://, or `demo`"
+            raise UsageError(words, source.place(key))
+        return url
+
+    def _headers(self) -> dict[str, str]:
+        headers: dict[str, str] = {}
+        for source in self._sources:
+            for name in source.spec.headers:
+                if name.lower() not in headers:
+                    value = headers[name.lower()] = self._expand(source, "headers", name).strip()
+                    if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
+                        words = f"the header `{name}` has a character that HTTP does not allow"
+                        raise UsageError(words, source.place("headers", name))
+        return headers
+
+    def _actions(self, plugins: Plugins) -> dict[str, UIAction]:
+        actions: dict[str, UIAction] = {}
+        for source in self._sources:
+            tools = source.spec.client_tools
+            for n, tool in enumerate(tools):
+                if tool.name in (earlier.name for earlier in tools[:n]):
+                    words = f"two client tools are named {tool.name}"
+                    raise UsageError(words, source.place("client_tools", n))
+                if problem := flaw(tool.parameters):
+                    raise UsageError(problem, source.place("client_tools", n, "parameters"))
+                actions.setdefault(tool.name, fixed_action(**dict(tool)))
+        return actions | {k: v for k, v in plugins.actions.items() if k not in actions}
+
+    def _dialect(self, plugins: Plugins) -> str | Spelling | None:
+        dialect: str | SpellingSpec | None = self._get("dialect")
+        if isinstance(dialect, SpellingSpec):
+            return Spelling(dialect.approve, dialect.reject)
+        names = [each.name for each in plugins.dialects]
+        if dialect is not None and dialect not in names:
+            hint = did_you_mean(dialect, names) or f"; there are {', '.join(names)}"
+            place = self._giver("dialect").place("dialect")
+            raise UsageError(f"no dialect is named `{dialect}`{hint}", place)
+        return dialect
+
+    def _messages(self) -> list[Obj]:
+        def refuse(rule: str, words: str) -> None:
+            if rule == "PRO-3":
+                raise Violation(rule, words.replace("removed", "cannot send").split(" from ")[0])
+
+        source, messages = self._giver("messages"), []
+        for n, message in enumerate(source.spec.messages):
+            event = {"type": "MESSAGES_SNAPSHOT", "messages": [{"id": f"start-{n + 1}"} | message]}
+            try:
+                messages += (Decoder(refuse).decode(dump(event).decode()) or {})["messages"]
+            except Violation as violation:
+                words = f"this is not an AG-UI message: {violation}".replace("/messages/0/", "")
+                raise UsageError(words, source.place("messages", n)) from None
+        return messages
+
+    def _check_settings(self, plugins: Plugins) -> None:
+        names = [plugin.name for plugin in plugins.declared]
+        for name in self._own.spec.settings:
+            if name not in names:
+                words = f"no declared plugin is named `{name}`{did_you_mean(name, names)}"
+                raise UsageError(words, self._own.place("settings", name))
+
+    def _turn(self, n: int, spec: TurnSpec, has_effects: bool) -> TurnPlan:
+        document = self._own.document
+        turn = TurnPlan(
+            spec.say, rules_of(spec.policy, document, "turns", n), spec.expect, document, n
+        )
+        if spec.expect and "effects" in spec.expect.model_fields_set and not has_effects:
+            words = "to expect effects, the scenario needs an `effects` URL"
+            raise UsageError(words, turn.place("expect", "effects"))
+        return turn

@@ -1,0 +1,134 @@
+"""A conversation as a scenario that repeats it."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from signoff.blocks.turn import Turn
+from signoff.errors import UsageError
+from signoff.pauses.decision import UNPROMPTED
+from signoff.plugins.finding import is_file
+from signoff.redaction import CREDENTIAL_NAME, MASK, Redactor
+from signoff.scenario.format import Settings
+from signoff.scenario.sources import Source
+from signoff.scenario.variables import VARIABLE
+from signoff.scenario.writing import Inline, matching, rule_for, to_yaml
+from signoff.values import Json, Obj, merge_patch, same
+
+_COPIED = (
+    *("settings", "client_tools", "dialect", "state", "context"),
+    *("forwarded_props", "messages", "timeout", "max_rounds", "redact"),
+)
+
+
+def as_scenario(
+    turns: Sequence[Turn], sources: Sequence[Source[Settings]], path: Path, redactor: Redactor
+) -> tuple[str, list[str]]:
+    """The file's text, and what its owner should know about it."""
+    saver = _Saver(redactor)
+    kept = [turn for turn in turns if saver.can_repeat(turn)]
+    if not kept:
+        raise UsageError("there is no finished turn to save")
+    document = saver.settings(sources, path) | {"turns": list(map(saver.turn, kept))}
+    if saver.variables:
+        saver.notes.append(f"It reads {', '.join(sorted(saver.variables))} from the environment.")
+    return to_yaml(document), list(dict.fromkeys(saver.notes))
+
+
+class _Saver:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self.notes: list[str] = []
+        self.variables: set[str] = set()
+
+    def can_repeat(self, turn: Turn) -> bool:
+        if not (finished := turn.finished and not turn.errors):
+            self.notes.append("Turns that failed or were interrupted are left out.")
+        return finished
+
+    def settings(self, sources: Sequence[Source[Settings]], path: Path) -> Obj:
+        given: Obj = {}
+        headers: dict[str, str] = {}
+        for source in reversed(sources):
+            given |= source.document.value
+            headers |= {
+                name: self._header(name, text) for name, text in source.spec.headers.items()
+            }
+        plugins = [source.plugin(name) for source in sources for name in source.spec.plugins]
+        folder = path.resolve().parent
+        settings = {
+            "url": self._url(given["url"]),
+            "headers": headers,
+            "plugins": [
+                os.path.relpath(p, folder) if is_file(p) else p for p in dict.fromkeys(plugins)
+            ],
+        }
+        settings = {key: value for key, value in settings.items() if value}
+        settings |= {key: self._masked(given[key]) for key in _COPIED if key in given}
+        self.variables.update(VARIABLE.findall(to_yaml(settings)))
+        return settings
+
+    def turn(self, turn: Turn) -> Obj:
+        decided = [b for b in turn.answered if b.decision and b.decision.by != UNPROMPTED]
+        for block in decided:
+            edited = block.decision and block.decision.edited_args
+            patch = rule_for(block).get("edit")
+            if edited and block.call and not same(merge_patch(block.call.args, patch), edited):
+                self.notes.append("An `edit` cannot set null; that key is removed instead.")
+        expect = {
+            "approvals": [self._loosened(matching(b), status=b.status) for b in decided],
+            "calls": [self._loosened(matching(block)) for block in turn.calls.values()],
+        }
+        for entry in expect["approvals"]:
+            entry.pop("value", None)
+        policy = [self._loosened(rule_for(block)) for block in decided]
+        expect = {key: entries for key, entries in expect.items() if entries or key == "approvals"}
+        return {
+            "say": self._masked(turn.say),
+            **({"policy": policy} if policy else {}),
+            "expect": expect,
+        }
+
+    def _loosened(self, entry: Obj, **more: Json) -> Inline:
+        """Where a matcher would spell out a secret, it only asks that there is a value."""
+        safe = Inline(entry, **more)
+        for key, value in entry.items():
+            if key == "args":
+                masked = self._redactor.value(value)
+                names = [name for name in value if name in masked]
+                safe[key] = {
+                    n: value[n] if same(value[n], masked[n]) else {"exists": True} for n in names
+                }
+            elif key in ("message", "value") and not same(value, self._redactor.value(value)):
+                safe[key] = {"exists": True}
+            else:
+                safe[key] = self._masked(value)
+        return safe
+
+    def _masked(self, value: Json) -> Json:
+        masked = self._redactor.value(value)
+        if not same(masked, value):
+            self.notes.append(
+                f"A secret was replaced by {MASK}; check that line before you run it."
+            )
+        return masked
+
+    def _header(self, name: str, value: str) -> str:
+        if VARIABLE.search(value):
+            return value
+        scheme, secret = re.fullmatch(r"(?is)((?:bearer|basic|token) )?(.*)", value).groups("")  # type: ignore[union-attr]
+        if not CREDENTIAL_NAME.search(name) and self._redactor.text(value) == value:
+            return value
+        return scheme + _placeholder(secret, re.sub(r"\W", "_", name).upper())
+
+    def _url(self, url: str) -> str:
+        has_secret = self._redactor.text(url) != url or "@" in urlsplit(url).netloc
+        return _placeholder(url, "AGENT_URL") if has_secret and "${" not in url else url
+
+
+def _placeholder(secret: str, fallback: str) -> str:
+    """Named after the variable that the shell took the secret from, if there is one."""
+    names = sorted(name for name, value in os.environ.items() if value == secret and name != "_")
+    return f"${{{names[0] if names else fallback}}}"

@@ -1,0 +1,111 @@
+"""Checking a document against the format, with errors that read like a compiler's."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from signoff.errors import UsageError, did_you_mean
+from signoff.scenario.document import Document
+from signoff.values import Json, brief
+
+SpecT = TypeVar("SpecT", bound=BaseModel)
+
+_KINDS: dict[type, str] = {dict: "a mapping", list: "a list", str: "text"}
+_EXPECTED = {
+    "string_type": "text",
+    "list_type": "a list",
+    "dict_type": "a mapping",
+    "model_type": "a mapping",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+}
+
+
+def validate(document: Document, model: type[SpecT]) -> SpecT:
+    _keep_text(document)
+    try:
+        return model.model_validate(document.value)
+    except ValidationError as error:
+        found = error.errors()
+    # A misspelt key also makes the right one seem missing.
+    typos = {each["loc"][:-1] for each in found if each["type"] == "extra_forbidden"}
+    found = [each for each in found if each["type"] != "missing" or each["loc"][:-1] not in typos]
+    first, *more = (_error(document, model, each) for each in found[:10])
+    first.message += "".join(f"\n{other}" for other in more)
+    raise first
+
+
+def _error(document: Document, model: type[BaseModel], found: ErrorDetails) -> UsageError:
+    path = [part for part in found["loc"] if not str(part).startswith("|")]
+    name = next((f"`{part}`" for part in reversed(path) if isinstance(part, str)), "the file")
+    came = "nothing" if found["input"] is None else brief(found["input"], 80)
+    if path[:1] == ["headers"] or isinstance(found["input"], dict | list):
+        came = _KINDS.get(type(found["input"]), came)
+    if path and isinstance(path[-1], int):
+        name = f"each item of {name}"
+    match found["type"]:
+        case "extra_forbidden":
+            keys = _keys_at(model, path[:-1])
+            hint = did_you_mean(path[-1], keys) or f"; the keys here are {', '.join(keys)}"
+            words = f"unknown key {name}{hint}"
+        case "missing":
+            words = f"{name} is missing"
+        case "literal_error":
+            options = found["ctx"]["expected"].replace("'", "")
+            hint = did_you_mean(found["input"], options.replace(" or ", ", ").split(", "))
+            words = f"{name} must be {options}, not {came}{hint}"
+        case "value_error":
+            words = found["msg"].removeprefix("Value error, ")
+        case "too_short" | "string_too_short":
+            words = f"{name} must not be empty"
+        case kind if kind in _EXPECTED:
+            words = f"{name} must be {_EXPECTED[kind]}, not {came}"
+        case _:
+            words = f"{name} {found['msg'].removeprefix('Input ')}, not {came}"
+    return UsageError(words, document.place(path))
+
+
+def _keys_at(model: type[BaseModel], path: list[Any]) -> list[str]:
+    models = [model]
+    for part in path:
+        if isinstance(part, str):
+            fields = [each.model_fields[part] for each in models if part in each.model_fields]
+            inner = [found for field in fields for found in _models_in(field.annotation)]
+            models = inner or models
+    return list(dict.fromkeys(key for each in models for key in each.model_fields))
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for member in get_args(annotation):
+        yield from _models_in(member)
+
+
+def _keep_text(document: Document) -> None:
+    """Where only text can stand, `42` and `true` are text."""
+    root, keep = document.value, document.keep_as_text
+    keep(root, "name")
+    for holder in (*_at(root, "headers"), *_at(root, "tags"), *_at(root, "context", "*")):
+        keep(holder)
+    for rule in (*_at(root, "policy", "*"), *_at(root, "turns", "*", "policy", "*")):
+        keep(rule, "reason", "message")
+    for turn in _at(root, "turns", "*"):
+        keep(turn, "say")
+        for expect in _at(turn, "expect"):
+            keep(expect, "text", "error")
+            for matcher in (*_at(expect, "text"), *_at(expect, "error")):
+                keep(matcher, "equals", "contains", "regex", "glob", "not")
+
+
+def _at(value: Json, *path: str) -> list[Json]:
+    found = [value]
+    for step in path:
+        if step == "*":
+            found = [item for each in found if isinstance(each, list) for item in each]
+        else:
+            found = [each[step] for each in found if isinstance(each, dict) and step in each]
+    return found

@@ -1,0 +1,88 @@
+"""YAML for people to paste or keep: rules and scenarios made from what happened."""
+
+import re
+import sys
+from typing import Any
+
+import yaml
+
+from signoff.blocks.calls import CallBlock
+from signoff.blocks.interactive import InteractiveBlock
+from signoff.policy.matchers import is_operators
+from signoff.values import ABSENT, Json, Obj, dump, parse, patch_between
+
+_DO = {"approved": "approve", "rejected": "reject", "cancelled": "cancel"}
+
+
+class Inline(dict[str, Any]):
+    """A mapping that is written on one line."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(Inline, lambda d, m: d.represent_mapping("tag:yaml.org,2002:map", m, True))
+# Text that YAML 1.2 would read as a number has to be quoted as well.
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+.]?\d[\w.+-]*$"), None)
+
+
+def to_yaml(value: Json) -> str:
+    options: Obj = {"sort_keys": False, "allow_unicode": True, "width": sys.maxsize}
+    return str(yaml.dump(value, Dumper=_Dumper, **options))
+
+
+def literally(value: Json) -> Json:
+    """A matcher for this value, even if it has mappings that look like operators."""
+    if is_operators(value):
+        return {"equals": value}
+    if isinstance(value, dict):
+        return {key: literally(item) for key, item in value.items()}
+    return [literally(item) for item in value] if isinstance(value, list) else value
+
+
+def matching(block: InteractiveBlock | CallBlock) -> Inline:
+    """The keys of a rule that matches this block."""
+    if block.call:
+        args = {key: literally(value) for key, value in (block.call.args or {}).items()}
+        tool = re.sub(r"[*?[]", r"[\g<0>]", block.call.name)
+        return Inline(tool=tool, args=args) if args else Inline(tool=tool)
+    assert isinstance(block, InteractiveBlock)
+    if block.message:
+        return Inline(message=block.message)
+    return Inline() if block.value is ABSENT else Inline(value=literally(block.value))
+
+
+def rule_for(block: InteractiveBlock) -> Inline:
+    """The rule that repeats this block's decision, or one to start from if it has none."""
+    rule, decision = matching(block), block.decision
+    if decision is None:
+        return Inline(
+            rule, **({"answer": "YOUR ANSWER"} if block.is_question else {"do": "approve"})
+        )
+    if decision.status in _DO:
+        rule["do"] = _DO[decision.status]
+    if decision.reason and decision.status == "rejected":
+        rule["reason"] = decision.reason
+    if decision.edited_args is not None and block.call:
+        rule["edit"] = patch_between(block.call.args, decision.edited_args)
+    if decision.answer is not ABSENT:
+        rule["answer"] = parse(dump(decision.answer))
+    return rule
+
+
+def how_to_answer(blocks: list[InteractiveBlock]) -> str:
+    """Lines to append to the error about blocks that nobody decided."""
+    rules = to_yaml({"policy": [rule_for(block) for block in blocks]}).splitlines()
+    lines = ["No rule matched and nobody is at a terminal, so nothing was sent. For example:"]
+    lines += [f"  {line}" for line in rules]
+    for block in blocks:
+        pause = getattr(block, "pause", None)
+        if pause and block.is_question:
+            schema = pause.schema and f"The answer must fit {dump(pause.schema).decode()}"
+            lines.append(schema or f"If this is a yes or no: {pause.why_not('approve')}")
+    return "".join(f"\n  {line}" for line in dict.fromkeys(lines))

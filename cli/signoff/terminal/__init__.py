@@ -1,0 +1,1 @@
+"""The person's side: drawing blocks, reading keys, and the chat line."""

@@ -1,0 +1,135 @@
+"""The chat line and its commands."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.shortcuts import CompleteStyle
+
+from signoff.errors import SignoffError, did_you_mean
+from signoff.terminal.keyboard import confirm, silenced
+from signoff.terminal.painter import Painter
+from signoff.terminal.talk import Talk
+from signoff.values import dump
+
+_COMMANDS = {
+    "/help": "show this",
+    "/state": "show the state that is shared with the agent",
+    "/save": "write the conversation as a scenario: /save FILE",
+    "/new": "start a new conversation",
+    "/retry": "answer the open pause, or send the failed request again",
+    "/quit": "leave (or Ctrl-D)",
+}
+_KEYS = "Alt-Enter starts a new line. Ctrl-C stops a reply. Begin with // to send a leading /."
+
+
+class Chat:
+    def __init__(self, talk: Talk) -> None:
+        self._talk = talk
+        keys = KeyBindings()
+        keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
+        self._line: PromptSession[str] = PromptSession(
+            key_bindings=keys,
+            completer=WordCompleter(list(_COMMANDS), sentence=True),
+            complete_style=CompleteStyle.READLINE_LIKE,
+            complete_while_typing=False,
+            interrupt_exception=InterruptedError,
+        )
+
+    @property
+    def _painter(self) -> Painter:
+        return self._talk.painter
+
+    async def run(self) -> None:
+        self._painter.say(f"{self._talk.line.scenario.url} · /help for commands\n", "dim")
+        while (text := await self._read()) not in (None, "/quit", "/exit"):
+            try:
+                await self._obey(text or "")
+            except SignoffError as error:
+                self._painter.say(f"error: {error}\n", "red")
+        await self._save_on_leaving()
+
+    async def _read(self) -> str | None:
+        accent = self._talk.line.conversation.context.accent
+        marker = [(f"bold bg:{accent}" if accent else "bold ansicyan", ">"), ("", " ")]
+        try:
+            return (await self._line.prompt_async(marker, handle_sigint=False)).strip()  # type: ignore[arg-type]
+        except InterruptedError:
+            return ""
+        except EOFError:
+            return None
+
+    async def _obey(self, text: str) -> None:
+        command, _, argument = text.partition(" ")
+        conversation = self._talk.line.conversation
+        match command:
+            case "":
+                pass
+            case "/help":
+                lines = [f"{name:<8} {job}" for name, job in _COMMANDS.items()]
+                self._painter.say("\n".join([*lines, _KEYS, ""]))
+            case "/state":
+                state = self._painter.redactor.value(conversation.state)
+                self._painter.say(f"{dump(state, indent=2).decode()}\n")
+            case "/save":
+                await self._save(
+                    _path(argument) or self._talk.save_to or await self._ask_for_file()
+                )
+            case "/new":
+                await self._save_on_leaving()
+                self._talk.start_anew()
+                self._painter.say("A new conversation.\n", "dim")
+            case "/retry":
+                await self._retry()
+            case _ if command[:1] == "/" and command[1:].isalpha():
+                hint = did_you_mean(command, _COMMANDS) or "; /help lists them"
+                self._painter.say(f"There is no command {command}{hint}\n", "red")
+            case _ if conversation.is_open:
+                self._say_what_is_open()
+            case _:
+                message = text[1:] if text.startswith("//") else text
+                await self._play(partial(conversation.send, message))
+
+    async def _retry(self) -> None:
+        conversation = self._talk.line.conversation
+        if note := conversation.in_flight_note():
+            self._painter.say(f"{note} Sending it again can run it a second time.", "yellow")
+            if not await confirm("Send it again?"):
+                return
+        await self._play(conversation.retry)
+
+    async def _play(self, turn: Callable[[], Awaitable[object]]) -> None:
+        self._painter.line()
+        with silenced():
+            await self._talk.play(turn)
+        if self._talk.line.conversation.is_open:
+            self._say_what_is_open()
+
+    def _say_what_is_open(self) -> None:
+        self._painter.say(
+            "The turn is still open: /retry takes it up, /new starts over.\n", "yellow"
+        )
+
+    async def _save_on_leaving(self) -> None:
+        if self._talk.line.conversation.turns:
+            await self._save(self._talk.save_to)
+
+    async def _save(self, path: Path | None) -> None:
+        while path and not (self._talk.may_write(path) or await confirm(f"Overwrite {path}?")):
+            path = await self._ask_for_file()
+        if path:
+            self._talk.save(path)
+
+    async def _ask_for_file(self) -> Path | None:
+        session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)
+        try:
+            return _path(await session.prompt_async("Save as (Enter for nowhere): "))
+        except EOFError:
+            return None
+
+
+def _path(typed: str) -> Path | None:
+    return Path(typed.strip()).expanduser() if typed.strip() else None

@@ -1,0 +1,91 @@
+"""The copy of a block that renderers get, in which no text can do anything but be read."""
+
+import copy
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import is_dataclass, replace
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from signoff.blocks.actions import UIAction
+from signoff.blocks.block import Block
+from signoff.blocks.calls import CallBlock
+from signoff.blocks.content import TextBlock
+from signoff.blocks.context import Context
+from signoff.harmless import visible
+from signoff.pauses.call import Call
+from signoff.redaction import Redactor
+from signoff.values import as_text, parse
+
+_T = TypeVar("_T")
+
+BRACKET = "\ue000"
+"""Stands in for the `[` of rich markup until the text is printed, so no renderer can obey it."""
+_MARKUP = re.compile(r"\[(?=[a-z#/@][^[]*\])")
+_LEFT_AS_IT_IS = ("batch", "continues", "_subscribers")
+
+
+def cleaned(value: _T, redactor: Redactor) -> _T:
+    return _Cleaner(redactor).clean(value)  # type: ignore[no-any-return]
+
+
+class _Cleaner:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._copies: dict[int, Any] = {}
+
+    def clean(self, value: Any) -> Any:
+        if type(value) is str:
+            return _MARKUP.sub(BRACKET, visible(self._redactor.text(value)))
+        if isinstance(value, PurePath):
+            return type(value)(self.clean(str(value)))
+        if type(value) in (list, tuple, set, frozenset):
+            return type(value)(map(self.clean, value))
+        if isinstance(value, dict):
+            return self._mapping(value)
+        if isinstance(value, Call):
+            arguments = value.arguments
+            text = self.clean(arguments) if value.unreadable else as_text(self.clean(value.args))
+            call = replace(value, name=self.clean(value.name), arguments=text)
+            vars(call)["unreadable"] = self.clean(value.unreadable)
+            return call
+        has_fields = isinstance(value, Block | BaseModel) or is_dataclass(value)
+        if has_fields and not isinstance(value, type | Context | UIAction):
+            return self._copies.get(id(value)) or self._object(value)
+        return value
+
+    def _mapping(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
+        result: dict[Any, Any] = {}
+        for key, item in self._redactor.keys_masked(mapping).items():
+            key = self.clean(key)
+            while key in result:  # two keys that now look alike must not hide one another
+                key += "'"
+            result[key] = self.clean(item)
+        return result
+
+    def _object(self, original: Any) -> Any:
+        twin = self._copies[id(original)] = copy.copy(original)
+        fields = getattr(twin, "__dict__", {})
+        special: dict[str, Callable[[Any], Any]] = dict.fromkeys(_LEFT_AS_IT_IS, lambda same: same)
+        if isinstance(original, TextBlock):
+            special["pieces"] = self._prose
+        if isinstance(original, CallBlock):
+            special["result"] = self._result
+        names = list(fields)
+        if isinstance(original, BaseModel):
+            fields.update(self._redactor.keys_masked(fields))
+        fields.update({name: special.get(name, self.clean)(fields[name]) for name in names})
+        return twin
+
+    def _prose(self, pieces: list[str]) -> list[str]:
+        return [self.clean("".join(pieces).expandtabs(4))]
+
+    def _result(self, result: Any) -> Any:
+        """JSON stays JSON, and is as harmless once a typed block has parsed it."""
+        with suppress(ValueError):
+            if isinstance(result, str) and isinstance(inner := parse(result), dict | list | str):
+                return as_text(self.clean(inner))
+        return self.clean(result)

@@ -1,0 +1,112 @@
+"""Reading single keys, so that only a deliberate one counts."""
+
+import asyncio
+import signal
+import sys
+import termios
+from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+from prompt_toolkit.input import create_input
+from prompt_toolkit.input.typeahead import clear_typeahead, store_typeahead
+from prompt_toolkit.key_binding import KeyPress
+from prompt_toolkit.keys import Keys
+
+from signoff.errors import UnansweredError
+from signoff.harmless import visible
+from signoff.running.signals import until_interrupted
+
+_QUIET_SECONDS = 0.25
+"""A gap this long means that the person has stopped typing."""
+_ALONE_SECONDS = 0.12
+
+
+class Keyboard:
+    def __init__(self) -> None:
+        self.input = create_input()
+        self._pressed: deque[KeyPress] = deque()
+
+    async def settle(self) -> None:
+        """Throw away what was typed ahead, and wait for whoever is still typing."""
+        clear_typeahead(self.input)
+        while await self._next(_QUIET_SECONDS):
+            pass
+
+    async def choose(self, keys: Collection[str], weighty: Collection[str] = "ya") -> str:
+        """Wait for one of the keys. A weighty one counts only on its own, not inside a word."""
+        while True:
+            press = await self._next(None)
+            assert press is not None, "it waits without a time limit"
+            key = press.key.value if isinstance(press.key, Keys) else press.key.lower()
+            if key in keys and not (key in tuple(weighty) and await self._goes_on(key)):
+                return key
+            if len(key) == 1:
+                await self.settle()
+
+    def hand_over(self) -> None:
+        """Give the keys that came with the last one to the line editor that is about to start."""
+        store_typeahead(self.input, list(self._pressed))
+        self._pressed.clear()
+
+    async def _goes_on(self, key: str) -> bool:
+        following = await self._next(_ALONE_SECONDS)
+        return bool(following and following.data.isprintable() and following.data.lower() != key)
+
+    async def _next(self, seconds: float | None) -> KeyPress | None:
+        ready = asyncio.Event()
+        with self.input.attach(ready.set), suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not self._pressed:
+                    await ready.wait()
+                    ready.clear()
+                    self._pressed += self.input.read_keys()
+                    if self.input.closed:
+                        leave_unanswered()
+        if not self._pressed:
+            self.input.flush_keys()  # half an escape sequence must not swallow the next key
+            return None
+        press = self._pressed.popleft()
+        if press.key == Keys.ControlC:
+            await interrupt()
+        if press.key == Keys.ControlD and seconds is None:
+            leave_unanswered()
+        return press
+
+
+async def confirm(question: str) -> bool:
+    """Only `y` is yes. Ctrl-C and the end of input are no."""
+    keyboard, answers = Keyboard(), []
+
+    async def ask() -> None:
+        with keyboard.input.raw_mode(), suppress(UnansweredError):
+            await keyboard.settle()
+            print(f"{visible(question)}  y yes  n no", flush=True)
+            answers.append(await keyboard.choose(["y", "n"]))
+
+    await until_interrupted(ask())
+    return answers == ["y"]
+
+
+async def interrupt() -> NoReturn:
+    """In raw mode Ctrl-C is a key. Make it the signal again, and wait to be cancelled."""
+    signal.raise_signal(signal.SIGINT)
+    while True:
+        await asyncio.sleep(1)
+
+
+def leave_unanswered() -> NoReturn:
+    raise UnansweredError("the input ended before the answer, so nothing was sent")
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Keep keys typed ahead from being echoed into the streaming reply."""
+    mode = termios.tcgetattr(sys.stdin)
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, [*mode[:3], mode[3] & ~termios.ECHO, *mode[4:]])
+    try:
+        yield
+    finally:
+        with suppress(termios.error):  # the terminal may be gone
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, mode)

@@ -1,0 +1,56 @@
+"""Putting a block to the person at the terminal, through its renderer."""
+
+from signoff.blocks.interactive import InteractiveBlock
+from signoff.blocks.paused import PauseBlock
+from signoff.errors import PluginError
+from signoff.foreign import blaming, name_of
+from signoff.pauses.decision import Decision
+from signoff.plugins.registry import Plugins
+from signoff.policy.policy import Objection
+from signoff.redaction import Redactor
+from signoff.running.session import Line
+from signoff.terminal.cleaning import cleaned
+from signoff.terminal.keyboard import Keyboard
+from signoff.terminal.painter import Painter
+from signoff.terminal.prompts import Prompt
+
+
+async def ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -> Decision:
+    # Nothing is masked on a card: whoever approves must see the real arguments.
+    painter, keyboard = Painter(plugins.renderers, Redactor()), Keyboard()
+    prompt = Prompt(block, objection, painter, keyboard)
+    shown = cleaned(block, painter.redactor)
+    # A UI action keeps its own card when an interrupt gates it.
+    subjects = [shown, shown.action] if isinstance(shown, PauseBlock) else [shown]
+    with blaming("a renderer's condition"):
+        asker, subject = next(
+            (renderer.ask, subject)
+            for renderer in painter.renderers
+            for subject in subjects
+            if renderer.ask and renderer.applies_to(subject)
+        )
+    with keyboard.input.raw_mode():
+        while True:
+            await keyboard.settle()
+            with blaming(f"the renderer {name_of(asker)}"):
+                decision = await asker(subject, prompt)
+            if not isinstance(decision, Decision):
+                raise PluginError(f"the renderer {name_of(asker)} must return a Decision")
+            if (why := objection(decision)) is None:
+                painter.line()
+                return decision
+            painter.say(f"That cannot be sent: {why}.", "red")
+            await prompt.choose({"r": "answer again"})
+
+
+def recap(line: Line) -> None:
+    """Show the turn so far to someone who is about to be asked and has not been watching."""
+    painter, turn = (
+        Painter(line.scenario.plugins.renderers, line.redactor),
+        line.conversation.context.turn,
+    )
+    painter.say(f"\n── {line.scenario.name} ──\n\n> {turn.say}\n", "bold")
+    for block in turn.blocks:
+        if block not in line.conversation.waiting and block.summary():
+            painter.show(painter.picture(block))
+            painter.line()

@@ -1,0 +1,79 @@
+"""A conversation that is shown as it happens and can be saved. `chat` drives one."""
+
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from signoff.conversation import Undecided
+from signoff.errors import SignoffError
+from signoff.files import write_atomically
+from signoff.running.runner import interruption
+from signoff.running.session import Session
+from signoff.running.signals import until_interrupted
+from signoff.scenario.format import Settings
+from signoff.scenario.resolve import Scenario
+from signoff.scenario.saving import as_scenario
+from signoff.scenario.sources import Source
+from signoff.scenario.writing import how_to_answer
+from signoff.terminal.painter import Painter
+from signoff.terminal.screen import Screen
+
+
+class Talk:
+    def __init__(
+        self,
+        session: Session,
+        scenario: Scenario,
+        sources: Sequence[Source[Settings]],
+        save_to: Path | None,
+        attended: bool,
+    ) -> None:
+        self._session, self._scenario, self._sources = session, scenario, sources
+        self.save_to, self._attended = save_to, attended
+        self.start_anew()
+
+    def start_anew(self) -> None:
+        self.line = line = self._session.open(self._scenario)
+        self.painter = Painter(line.scenario.plugins.renderers, line.redactor)
+        self._saved: set[Path] = set()
+        Screen(self.painter, line.conversation)
+        if self._attended:
+            from signoff.terminal.person import ask
+
+            line.policy.person = partial(ask, line.scenario.plugins)
+
+    async def play(self, turn: Callable[[], Awaitable[object]]) -> int:
+        """See a turn through, say what went wrong, and give the exit code for it."""
+        errors: list[SignoffError] = []
+
+        async def attempt() -> None:
+            try:
+                await turn()
+            except SignoffError as error:
+                known = self.line.conversation.context.turn.errors
+                errors.extend(known if error in known else [error])
+
+        if not await until_interrupted(attempt()):
+            errors.append(interruption(self.line))
+        errors += self.line.policy.missing_gates(self.line.conversation.context.turn)
+        painter = self.painter if self._attended else Painter((), self.line.redactor, sys.stderr)
+        while self.line.policy.warnings:
+            painter.say(f"warning: {self.line.policy.warnings.pop(0)}", "yellow")
+        for error in errors:
+            hint = how_to_answer(error.blocks) if isinstance(error, Undecided) else ""
+            label = "" if error.kind == "interrupted" else "error: "
+            painter.say(f"{label}{error}{hint}", "red")
+        return max((error.exit_code for error in errors), default=0)
+
+    def may_write(self, path: Path) -> bool:
+        return not path.exists() or path.resolve() in self._saved
+
+    def save(self, path: Path) -> None:
+        text, notes = as_scenario(
+            self.line.conversation.turns, self._sources, path, self.line.redactor
+        )
+        write_atomically(path, text)
+        self._saved.add(path.resolve())
+        painter = self.painter if self._attended else Painter((), self.line.redactor, sys.stderr)
+        painter.say("\n".join([f"Saved. Run it with: signoff run {path}", *notes, ""]), "green")

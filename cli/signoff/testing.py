@@ -1,0 +1,80 @@
+"""For testing plugins and programs: a scripted agent behind real HTTP, and rendered output."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from io import StringIO
+from typing import Any, Self, TypeAlias
+
+from starlette.routing import Route
+
+from signoff.agents.events import approval, calls, fails, pauses, returns, says, whole_run
+from signoff.agents.server import Frame, application, endpoint, serving
+from signoff.blocks.block import Block
+from signoff.blocks.turn import Turn
+from signoff.redaction import Redactor
+from signoff.running.api import connect
+from signoff.scenario.resolve import declared_plugins
+from signoff.scenario.sources import inline
+from signoff.terminal.painter import Painter
+from signoff.values import Obj
+
+__all__ = [
+    "ScriptedAgent",
+    "approval",
+    "calls",
+    "converse",
+    "fails",
+    "pauses",
+    "render",
+    "returns",
+    "says",
+]
+
+_Events: TypeAlias = Iterable[Obj | Sequence[Obj]]
+
+
+class ScriptedAgent:
+    """Answers each request with the next reply: events, or a function from request to events.
+
+    RUN_STARTED and RUN_FINISHED are added. Use it in a `with` block, which serves it on loopback.
+    """
+
+    def __init__(self, *replies: _Events | Callable[[Obj], _Events]) -> None:
+        self.requests: list[Obj] = []
+        """What it was sent, in wire form."""
+        self.url = ""
+        self._replies = iter(replies)
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        app = application([Route("/", endpoint(self._respond), methods=["POST"])])
+        self.url = self._stack.enter_context(serving(app))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def _respond(self, request: Obj) -> Iterator[Frame]:
+        self.requests.append(request)
+        reply = next(self._replies, fails(f"the script has no reply {len(self.requests)}"))
+        return iter(whole_run(request, reply(request) if callable(reply) else reply))
+
+
+def converse(url: str, *messages: str, **settings: Any) -> Turn:
+    """Send messages in one conversation, and give the last turn. Takes what `connect` takes."""
+
+    async def talk() -> Turn:
+        async with connect(url, **settings) as conversation:
+            return [await conversation.send(message) for message in messages][-1]
+
+    return asyncio.run(talk())
+
+
+def render(block: Block, *, width: int = 80, **settings: Any) -> str:
+    """A block as the terminal would show it, without colour. Pass `plugins` for their renderers."""
+    output = StringIO()
+    renderers = declared_plugins([inline("render()", **settings)]).renderers
+    painter = Painter(renderers, Redactor(), output, width)
+    painter.show(painter.picture(block))
+    return output.getvalue()

@@ -1,0 +1,30 @@
+"""How a request reaches an agent, and its frames come back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from signoff.values import Json
+
+
+class Transport(ABC):
+    """One conversation's line to its agent: live, recorded or replayed."""
+
+    @abstractmethod
+    async def run(self, request: bytes, receive: Callable[[str], None]) -> None:
+        """Send a request, once, and pass on the data of each frame as it arrives."""
+
+    @abstractmethod
+    async def read_effects(self, thread_id: str) -> list[Json]:
+        """What the agent's tools have really done so far."""
+
+    def finish(self, passed: bool) -> None:  # noqa: B027 - optional
+        """Called when a scenario has ended by itself, well or badly."""
+
+    def now(self) -> datetime:
+        """The time by which interrupts expire."""
+        return datetime.now(UTC)
+
+    def new_thread_id(self) -> str:
+        return str(uuid4())

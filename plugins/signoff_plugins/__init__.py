@@ -1,0 +1,17 @@
+"""The built-in plugins. They use the same hooks and the same public API as anyone's."""
+
+# In precedence order, after every declared plugin. `dojo` is not here: it must be declared.
+ALWAYS_ON = (
+    "handlers",
+    "dialects.langchain",
+    "dialects.langgraph",
+    "dialects.adk",
+    "dialects.agent_framework",
+    "dialects.strands",
+    "dialects.ag2",
+    "dialects.dotnet",
+    "dialects.standard",
+    "dialects.agno",
+    "renderers",
+    "reporters",
+)

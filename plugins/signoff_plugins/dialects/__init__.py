@@ -1,0 +1,1 @@
+"""One file for each way that servers pause. docs/frameworks.md has what was observed."""

@@ -1,0 +1,94 @@
+"""Google ADK: a call to `adk_request_confirmation`, with or without an interrupt for it."""
+
+from collections.abc import Iterable
+
+from signoff import (
+    ABSENT,
+    Call,
+    Continuation,
+    Decision,
+    Dialect,
+    EndedRun,
+    Json,
+    Obj,
+    Pause,
+    Spelling,
+    dig,
+    without_calls,
+)
+from signoff_plugins.dialects.standard import Standard
+
+# Anything but a plain false can read as yes, so nothing is ever added to a no.
+_SPELLING = Spelling({"confirmed": True}, {"confirmed": False}, edit_key="payload")
+_PLACEHOLDER = '{"error": "This tool call requires confirmation, please approve or reject."}'
+
+
+class Adk(Standard):
+    name = "adk"
+    cannot = {
+        "edit": "ADK accepts an edit and then runs the original arguments. "
+        "Reject the call, and ask the agent for another"
+    }
+
+    def is_synthetic(self, call: Call) -> bool:
+        if call.name != "adk_request_confirmation":
+            return False
+        original = dig(call.args, "originalFunctionCall")
+        return all(isinstance(dig(original, key), str) for key in ("id", "name"))
+
+    def is_placeholder(self, result: Json) -> bool:
+        return bool(result == _PLACEHOLDER)
+
+    def pauses(self, run: EndedRun) -> Iterable[Pause]:
+        requests = list(filter(self.is_synthetic, run.synthetic))
+        by_call = {each.get("toolCallId") or each["id"]: each for each in run.interrupts}
+        pauses = [self._confirmation(call, by_call.pop(call.id, None)) for call in requests]
+        return pauses and [*pauses, *(self.pause(other, run) for other in by_call.values())]
+
+    def spell(self, pause: Pause, decision: Decision) -> Json:
+        if decision.status == "cancelled" and _by_tool_message(pause):
+            return _SPELLING.reject  # a tool message has no way to cancel
+        return super().spell(pause, decision)
+
+    def deliver(self, continuation: Continuation) -> None:
+        for reply in continuation.replies:
+            if _by_tool_message(reply.pause):
+                content = "" if reply.payload is ABSENT else reply.payload
+                continuation.add_result(reply.pause.id, content)
+            else:
+                cancelled = reply.decision.status == "cancelled"
+                continuation.add_resume(reply.pause.id, reply.payload, cancelled)
+
+    def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
+        """ADK acts only on the last run of adjacent answers, so they all go at the very end."""
+        asked = {reply.pause.data["call"] for reply in continuation.replies if reply.pause.data}
+        if not asked:
+            return messages
+        holders = [m for m in messages if any(c["id"] in asked for c in m.get("toolCalls", ()))]
+        calls = [call for holder in holders for call in holder["toolCalls"] if call["id"] in asked]
+        answers = [message for message in messages if message.get("toolCallId") in asked]
+        others = [message for message in messages if message.get("toolCallId") not in asked]
+        holder = {"id": calls[0]["id"], "role": "assistant", "toolCalls": calls} if calls else None
+        rest = without_calls(others, lambda call: call["id"] in asked)
+        return [*rest, holder, *answers] if holder else messages
+
+    def _confirmation(self, request: Call, interrupt: Obj | None) -> Pause:
+        original = dig(request.args, "originalFunctionCall")
+        hint = dig(request.args, "toolConfirmation", "hint")
+        return Pause(
+            interrupt["id"] if interrupt else request.id,
+            self,
+            Call.of(original["id"], original["name"], original.get("args") or {}),
+            hint if isinstance(hint, str) else None,
+            spelling=_SPELLING,
+            expires_at=dig(interrupt, "expiresAt"),
+            data={"call": request.id, "by_tool_message": interrupt is None},
+        )
+
+
+def _by_tool_message(pause: Pause) -> bool:
+    return bool(dig(pause.data, "by_tool_message"))
+
+
+def signoff_dialects() -> list[Dialect]:
+    return [Adk()]

@@ -1,0 +1,111 @@
+"""LangChain's human-in-the-loop middleware, batched or per call, on top of LangGraph."""
+
+from collections.abc import Iterable, Iterator
+
+from signoff import (
+    ABSENT,
+    Ability,
+    Call,
+    Decision,
+    Dialect,
+    EndedRun,
+    Json,
+    Pause,
+    Reply,
+    Spelling,
+    dig,
+)
+from signoff_plugins.dialects.langgraph import Interrupt, LangGraph, interrupts_of
+
+_SPELLING = Spelling({"type": "approve"}, {"type": "reject"}, "message", "edited_action")
+_DECISIONS: tuple[Ability, ...] = ("approve", "reject", "edit")
+_BATCHED, _PER_CALL = "batched", "per call"
+
+
+class LangChain(LangGraph):
+    name = "langchain"
+    cannot = {
+        "cancel": "LangChain's middleware fails on a cancel, and can leave the thread stuck. "
+        "Reject it instead"
+    }
+
+    def pauses(self, run: EndedRun) -> Iterable[Pause]:
+        interrupts = interrupts_of(run)
+        if not any(_actions(each.value) for each in interrupts):
+            return ()
+        unclaimed = [*run.hanging, *run.client_calls]
+        return [pause for each in interrupts for pause in self._pauses(each, run, unclaimed)]
+
+    def spell(self, pause: Pause, decision: Decision) -> Json:
+        if pause.data and pause.call and decision.edited_args is not None:
+            action = {"name": pause.call.name, "args": decision.edited_args}
+            return {"type": "edit", "edited_action": action}
+        if pause.data and decision.answer is not ABSENT:
+            return {"type": "respond", "message": str(decision.answer)}
+        return super().spell(pause, decision)
+
+    def payload(self, replies: list[Reply]) -> Json:
+        if replies[0].pause.data != _BATCHED:
+            return replies[0].payload
+        decisions = [reply.payload for reply in replies if reply.payload is not ABSENT]
+        return {"decisions": decisions} if decisions else ABSENT
+
+    def _pauses(
+        self, interrupt: Interrupt, run: EndedRun, unclaimed: list[Call]
+    ) -> Iterator[Pause]:
+        actions = _actions(interrupt.value)
+        if not actions:
+            yield self.bare_pause(interrupt, run)
+        for n, action in enumerate(actions):
+            allowed = _allowed(interrupt, action["name"])
+            only_responds = "respond" in allowed and "approve" not in allowed
+            description = action.get("description")
+            cause = f"the server allows only {', '.join(allowed)} for this tool"
+            yield Pause(
+                interrupt.id,
+                self,
+                _call(action, f"{interrupt.id}-{n}", unclaimed),
+                description if isinstance(description, str) else None,
+                action,
+                spelling=None if only_responds else _SPELLING,
+                takes_answer=only_responds,
+                cannot={ability: cause for ability in _DECISIONS if ability not in allowed},
+                data=_PER_CALL if action is interrupt.value else _BATCHED,
+            )
+
+
+def _actions(value: Json) -> list[Json]:
+    per_call = dig(value, "type") == "tool_approval" and dig(value, "tool_call_id")
+    batched = dig(value, "review_configs") is not None and dig(value, "action_requests")
+    actions = [value] if per_call else batched if isinstance(batched, list) else []
+    whole = all(
+        isinstance(dig(a, "name"), str) and isinstance(dig(a, "args"), dict) for a in actions
+    )
+    return actions if whole else []
+
+
+def _allowed(interrupt: Interrupt, tool: str) -> list[str]:
+    configs = dig(interrupt.value, "review_configs")
+    for config in configs if isinstance(configs, list) else ():
+        allowed = dig(config, "allowed_decisions")
+        if dig(config, "action_name") == tool and isinstance(allowed, list):
+            return list(map(str, allowed))
+    definitions = dig(interrupt.schema, "$defs")
+    shapes = [interrupt.schema, *(definitions.values() if isinstance(definitions, dict) else ())]
+    kinds = (dig(shape, "properties", "type", "const") for shape in shapes)
+    return [kind for kind in kinds if kind in (*_DECISIONS, "respond")] or list(_DECISIONS)
+
+
+def _call(action: Json, made_up_id: str, unclaimed: list[Call]) -> Call:
+    """A batch has no call ids, so each action takes the id of the first call that is like it."""
+    call = Call.of(str(action.get("tool_call_id") or made_up_id), action["name"], action["args"])
+    namesakes = [each for each in unclaimed if each.name == call.name]
+    if action.get("tool_call_id") or not namesakes:
+        return call
+    streamed = next(filter(call.means_the_same, namesakes), namesakes[0])
+    unclaimed.remove(streamed)
+    return Call(streamed.id, call.name, call.arguments)
+
+
+def signoff_dialects() -> list[Dialect]:
+    return [LangChain()]

@@ -1,0 +1,71 @@
+"""AG-UI's own way: an interrupt outcome, answered by `resume` as its `responseSchema` says."""
+
+from collections.abc import Iterable
+
+from signoff import Dialect, EndedRun, Json, Obj, Pause, Spelling, dig, misfit
+
+# Only keys whose `true` can mean nothing but yes. A boolean named `rejected` is not guessed at.
+_YES_KEYS = ("approved", "accepted", "confirmed", "approve", "accept", "confirm")
+_APPROVED = Spelling({"approved": True}, {"approved": False})
+
+
+class Standard(Dialect):
+    name = "standard"
+
+    def recognises(self, interrupt: Obj) -> bool:
+        return True
+
+    def pauses(self, run: EndedRun) -> Iterable[Pause]:
+        if run.declared == self.name or any(map(self.recognises, run.interrupts)):
+            return [self.pause(interrupt, run) for interrupt in run.interrupts]
+        return ()
+
+    def pause(self, interrupt: Obj, run: EndedRun) -> Pause:
+        call, schema = run.call_of(interrupt), interrupt.get("responseSchema")
+        wants_input = interrupt["reason"] == "input_required"
+        spelling = None
+        if call and not wants_input:
+            by_default = _APPROVED if run.declared == self.name else None
+            spelling = spelling_in(schema) if schema else by_default
+        takes_answer = spelling is None
+        if isinstance(declared := run.declared, Spelling) and not (wants_input and schema):
+            payloads = (declared.approve, declared.reject)
+            fits = not schema or not any(misfit(payload, schema) for payload in payloads)
+            says_the_same = spelling and payloads == (spelling.approve, spelling.reject)
+            if (fits and not says_the_same) or (call and spelling is None):
+                spelling = declared
+        return Pause(
+            interrupt["id"],
+            self,
+            call,
+            interrupt.get("message"),
+            spelling=spelling,
+            takes_answer=takes_answer,
+            schema=schema,
+            expires_at=interrupt.get("expiresAt"),
+        )
+
+
+def spelling_in(schema: Obj) -> Spelling | None:
+    """Yes and no, if the schema leaves no doubt about them."""
+    if _allows_boolean(schema):
+        return Spelling(True, False)
+    properties, required = schema.get("properties"), schema.get("required", [])
+    if not (isinstance(properties, dict) and isinstance(required, list)):
+        return None
+    for key in _YES_KEYS:
+        if _allows_boolean(properties.get(key)) and all(name == key for name in required):
+            offered = (name if name in properties else None for name in ("reason", "editedArgs"))
+            return Spelling({key: True}, {key: False}, *offered)
+    return None
+
+
+def _allows_boolean(schema: Json) -> bool:
+    kind, options = dig(schema, "type"), dig(schema, "anyOf")
+    if isinstance(options, list):
+        kind = kind or [dig(option, "type") for option in options]
+    return "boolean" in (kind if isinstance(kind, list) else [kind])
+
+
+def signoff_dialects() -> list[Dialect]:
+    return [Standard()]

@@ -1,0 +1,29 @@
+"""Text, reasoning and one-line asides."""
+
+from markdown_it import MarkdownIt
+from rich.console import RenderableType
+from rich.markdown import Markdown
+from rich.text import Text
+
+from signoff import Block, NoticeBlock, TextBlock
+
+# Raw HTML and link definitions would be parsed and then not shown, which hides text.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+_PARSER.disable(["reference", "image"])
+
+
+def draw_text(block: TextBlock) -> RenderableType:
+    markdown = Markdown("", code_theme="ansi_dark", hyperlinks=False)
+    speaker = "" if block.role == "assistant" else f"*{block.role}:* "
+    markdown.parsed = _PARSER.parse(speaker + block.text)
+    return markdown
+
+
+def draw_reasoning(block: TextBlock) -> RenderableType:
+    return Text(block.text.strip(), "dim italic")
+
+
+def draw_aside(block: Block) -> RenderableType:
+    if isinstance(block, NoticeBlock):
+        return Text(f"· {block.summary()}", "red" if block.is_error else "dim")
+    return Text(f"· {block.kind}: {block.summary()}", "dim")
