@@ -3,9 +3,8 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager
 from typing import Any
 
 from signoff.errors import PluginError, SignoffError, describe
@@ -15,15 +14,18 @@ def name_of(code: object) -> str:
     return str(getattr(code, "__qualname__", None) or type(code).__name__)
 
 
-@contextmanager
-def blaming(culprit: str) -> Iterator[None]:
-    """Report what is raised inside as this plugin code's fault."""
-    try:
-        yield
-    except SignoffError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise PluginError(f"{culprit} raised {describe(error)}") from error
+class blaming:
+    """Reports what is raised inside the `with` block as this plugin code's fault."""
+
+    def __init__(self, culprit: str) -> None:
+        self._culprit = culprit
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception | SystemExit) and not isinstance(error, SignoffError):
+            raise PluginError(f"{self._culprit} raised {describe(error)}") from error
 
 
 async def run_bounded(function: Callable[[], Any], seconds: float) -> Any:

@@ -99,6 +99,15 @@ class Waiting:
     def _recognise(self, evidence: EndedRun) -> list[Pause]:
         """The first dialect to see a pause has the run. A declared one looks first."""
 
+        if not (
+            evidence.interrupts
+            or evidence.events
+            or evidence.hanging
+            or evidence.synthetic
+            or evidence.client_calls
+        ):
+            return []
+
         def undeclared(dialect: Dialect) -> bool:
             return dialect.name != self._declared
 

@@ -1,11 +1,12 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import gc
 import sys
 from typing import Annotated
 
 import typer
 
-from signoff.commands import audit, chat, check, plugins, run, serve
+from signoff.commands import audit, chat, check, plugins, run, serve, startup
 from signoff.errors import InterruptionError, SignoffError
 from signoff.harmless import for_log
 
@@ -36,10 +37,12 @@ def _signoff(
     ] = False,
 ) -> None:
     """Drive any AG-UI agent through its approvals. Start with `signoff demo`."""
+    startup.import_wire_types()
 
 
 def main() -> None:
     """The one place where an error becomes a message and an exit code."""
+    startup.before_parsing()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -49,3 +52,5 @@ def main() -> None:
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(InterruptionError.exit_code)
+    finally:
+        gc.freeze()  # spares Python a last collection of what is about to go anyway

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
 
+from signoff.commands.startup import import_aiohttp_without_certificates
 from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
 from signoff.files import check_writable, write_atomically
 from signoff.foreign import blaming
@@ -18,6 +19,7 @@ from signoff.plugins.parts import Reporter
 from signoff.plugins.registry import load_plugins
 from signoff.redaction import Redactor
 from signoff.results.model import Problem, Report, redacted
+from signoff.running.selection import each
 from signoff.running.session import Session, require_url
 from signoff.running.signals import until_interrupted
 from signoff.scenario.resolve import Scenario, is_demo
@@ -39,7 +41,7 @@ class Job:
         self._start, self._start_timeout = start, start_timeout
         named = {"json": json, "junit": junit, "html": html}
         self._files = [(name, path) for name, path in named.items() if path]
-        for name, equals, file in (each.partition("=") for each in reports or ()):
+        for name, equals, file in (given.partition("=") for given in reports or ()):
             if not (equals and file):
                 raise UsageError(f"--report takes NAME=FILE, not {name}")
             self._files.append((name, Path(file)))
@@ -70,20 +72,21 @@ class Job:
         """The last checks before anything is sent."""
         self._scenarios = scenarios
         for plugins in reversed(dict.fromkeys(scenario.plugins for scenario in scenarios)):
-            declared = [part for each in plugins.declared for part in each.parts("reporters")]
+            declared = [part for plugin in plugins.declared for part in plugin.parts("reporters")]
             self._reporters |= {reporter.name: reporter for reporter in reversed(declared)}
         for name, _ in self._files:
             if scenarios and name not in self._reporters:
                 raise UsageError(
                     f"no reporter is named `{name}`{did_you_mean(name, self._reporters)}"
                 )
-        for scenario in () if session.options.offline else scenarios:
-            require_url(scenario)
+        if not session.options.offline:
+            each(require_url, scenarios)
+            if not any(scenario.plugins.declared for scenario in scenarios):
+                import_aiohttp_without_certificates()
 
     def perform(self, session: Session, work: Callable[[], Awaitable[None]]) -> None:
         # All that is loaded by now stays to the end, so the collector need not look at it again.
         gc.freeze()
-        gc.set_threshold(50_000)
         started = time.monotonic()
         stoppers = (signal.SIGTERM, signal.SIGHUP)
         try:

@@ -27,10 +27,9 @@ class Decoder:
         except ValueError as error:
             event = self._parse_with_surrogates(data, error)
         try:
-            valid: Obj = validator(event["type"]).validate_python(event)
+            return validator(event["type"])(event)
         except (ValidationError, KeyError, TypeError):
             return self._repair(event)
-        return valid
 
     def _repair(self, event: Json) -> Obj | None:
         if not (isinstance(event, dict) and isinstance(event.get("type"), str) and event["type"]):
@@ -47,13 +46,12 @@ class Decoder:
         if event is ABSENT:
             return None
         try:
-            valid: Obj = validator(event_type).validate_python(event)
+            return validator(event_type)(event)
         except ValidationError as error:
             # Of a union's errors, the deepest is about the member that was meant.
             found = max(error.errors(), key=lambda each: len(each["loc"]))
             path = "/".join(map(str, found["loc"]))
             raise Violation("PRO-5", f"/{path} is missing or invalid: {found['msg']}") from None
-        return valid
 
     def _parse_with_surrogates(self, data: str, error: ValueError) -> Json:
         """JavaScript servers can cut a delta between the two halves of a character."""

@@ -71,12 +71,13 @@ class History:
 
     def add_text(self, message_id: str, delta: str) -> bool:
         """False if there is no message that could take the text."""
-        if message_id not in self._text:
+        deltas = self._text.get(message_id)
+        if deltas is None:
             message = self.find(message_id)
             if message is None or not isinstance(message.get("content", ""), str):
                 return False
-            self._text[message_id] = []
-        self._text[message_id].append(delta)
+            deltas = self._text[message_id] = []
+        deltas.append(delta)
         return True
 
     def add_arguments(self, call_id: str, delta: str) -> None:

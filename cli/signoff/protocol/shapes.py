@@ -4,6 +4,7 @@ Its models are made for producers: they keep unknown fields, coerce values and a
 anywhere. A consumer must do none of that, so each event's shape is derived from its model.
 """
 
+from collections.abc import Callable
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -14,7 +15,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import SchemaValidator
 from pydantic_core import core_schema as core
 
-from signoff.values import ABSENT, Json
+from signoff.values import ABSENT, Json, Obj
 
 EVENT_MODELS: dict[str, type[BaseEvent]] = {
     model.model_fields["type"].default.value: model for model in get_args(get_args(Event)[0])
@@ -22,8 +23,9 @@ EVENT_MODELS: dict[str, type[BaseEvent]] = {
 
 
 @cache
-def validator(event_type: str) -> SchemaValidator:
-    return SchemaValidator(_model_shape(EVENT_MODELS[event_type]), {"strict": True})
+def validator(event_type: str) -> Callable[[Json], Obj]:
+    shape = _model_shape(EVENT_MODELS[event_type])
+    return SchemaValidator(shape, {"strict": True}).validate_python
 
 
 def strip_unknown(event: Json, removed: list[str]) -> Json:

@@ -22,16 +22,21 @@ class Filter:
     shard: tuple[int, int] = (1, 1)
 
     def wants(self, source: Source[ScenarioSpec], options: Options) -> bool:
-        tags = source.spec.tags or options.config.spec.tags
-        words = f"{name_of(source)}\n{Path(source.document.file).name}".casefold()
+        tags = [*source.spec.tags, *options.config.spec.tags]
         tagged = not self.tags or any(tag in tags for tag in self.tags)
-        return tagged and (self.keyword or "").casefold() in words
+        return tagged and (not self.keyword or self.keyword.casefold() in _names(source).casefold())
 
     def is_in_shard(self, source: Source[ScenarioSpec]) -> bool:
         """By name alone, so a scenario keeps its shard wherever it is and whatever is added."""
         index, count = self.shard
-        name = f"{Path(source.document.file).name}\n{name_of(source)}".encode(errors="replace")
-        return int.from_bytes(sha256(name).digest()) % count == index - 1
+        if count == 1:
+            return True
+        digest = sha256(_names(source).encode(errors="replace")).digest()
+        return int.from_bytes(digest) % count == index - 1
+
+
+def _names(source: Source[ScenarioSpec]) -> str:
+    return f"{Path(source.document.file).name}\n{name_of(source)}"
 
 
 def select(files: Sequence[Path], options: Options, chosen: Filter) -> list[Scenario]:

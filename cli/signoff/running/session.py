@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Protocol, Self
-
-import httpx
+from functools import partial
+from typing import TYPE_CHECKING, Protocol, Self
 
 from signoff.conversation import Conversation
 from signoff.errors import UsageError
@@ -16,8 +15,9 @@ from signoff.redaction import Redactor
 from signoff.scenario.resolve import DEMO, Scenario, is_demo
 from signoff.scenario.sources import Options
 from signoff.transport import Transport
-from signoff.transport.http import Endpoint, HttpTransport
-from signoff.transport.pool import Pool
+
+if TYPE_CHECKING:
+    from signoff.transport.pool import Pool
 
 
 class Tapes(Protocol):
@@ -50,7 +50,7 @@ class Session:
     watched: bool = False
     """Whether a person follows the replies as they stream."""
     used_rules: Counter[Rule] = field(default_factory=Counter)
-    _pool: Pool = field(default_factory=Pool)
+    _pool: "Pool | None" = None
     _servers: ExitStack = field(default_factory=ExitStack)
     _demo_url: str | None = None
 
@@ -59,17 +59,12 @@ class Session:
 
     async def __aexit__(self, *_: object) -> None:
         with self._servers:
-            await self._pool.aclose()
+            if self._pool:
+                await self._pool.aclose()
 
     def open(self, scenario: Scenario, kind: type[Conversation] = Conversation) -> Line:
         redactor = scenario.redactor()
-
-        def live() -> Transport:
-            effects = scenario.effects and self._address(scenario.effects)
-            url = self._address(scenario.url)
-            endpoint = Endpoint(url, scenario.headers, scenario.plugins.auth, effects)
-            return HttpTransport(endpoint, self._pool, redactor)
-
+        live = partial(self._live, scenario, redactor)
         transport = self.tapes(scenario, redactor, live) if self.tapes else live()
         policy = Policy(
             scenario=scenario.rules,
@@ -85,7 +80,18 @@ class Session:
             self.attend(line)
         return line
 
-    def _address(self, url: str) -> str:
+    def _live(self, scenario: Scenario, redactor: Redactor) -> Transport:
+        # Imported here, since a replay needs no network.
+        from signoff.transport.http import Endpoint, HttpTransport
+        from signoff.transport.pool import Pool
+
+        pool = self._pool = self._pool or Pool()
+        effects = scenario.effects and self._address(scenario.effects, pool)
+        url = self._address(scenario.url, pool)
+        endpoint = Endpoint(url, scenario.headers, scenario.plugins.auth, effects)
+        return HttpTransport(endpoint, pool, redactor)
+
+    def _address(self, url: str, pool: "Pool") -> str:
         if not is_demo(url):
             return url
         if self._demo_url is None:
@@ -94,7 +100,7 @@ class Session:
             from signoff.agents.server import serving
 
             self._demo_url = self._servers.enter_context(serving(demo_app(self.watched)))
-            self._pool.reach_directly(httpx.URL(self._demo_url))
+            pool.reach_directly(self._demo_url)
         return self._demo_url + url.removeprefix(DEMO)
 
 

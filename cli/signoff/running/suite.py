@@ -47,6 +47,8 @@ class Suite:
             async with asyncio.TaskGroup() as workers:
                 for _ in range(min(self._pace.jobs, len(self._results) * self._pace.repeat)):
                     workers.create_task(self._work())
+                    # Workers that start together stay in step, and all wait while each computes.
+                    await asyncio.sleep(0)
         finally:
             self._sum_up(report)
 

@@ -33,7 +33,7 @@ async def read_frames(response: httpx.Response, receive: Callable[[str], None]) 
         ended = True
         yield b"\n\n"
 
-    body = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=metered())
+    body = httpx.Response(200, headers=[(b"content-type", b"text/event-stream")], content=metered())
     body.encoding = "utf-8-sig"
     async with aclosing(EventSource(body).aiter_sse()) as frames:
         async for frame in frames:

@@ -1,8 +1,9 @@
 """A live agent: POST a request, read SSE."""
 
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import httpx
 from aiohttp import ClientError
@@ -13,48 +14,49 @@ from signoff.redaction import Redactor
 from signoff.transport import Transport
 from signoff.transport.frames import MAX_EVENT_BYTES, read_frames
 from signoff.transport.pool import Pool, origin
-from signoff.values import Json, parse
+from signoff.values import Json, parse, shorten
 
-_RUN_HEADERS = {"content-type": "application/json", "accept": "text/event-stream"}
+_HEADERS = {"user-agent": "signoff", "accept-encoding": "gzip, deflate"}
+_RUN_HEADERS = _HEADERS | {"content-type": "application/json", "accept": "text/event-stream"}
+_EFFECTS_HEADERS = _HEADERS | {"accept": "application/json"}
 _FAILURES = (httpx.RequestError, httpx.InvalidURL, ClientError, HttpProcessingError, OSError)
+_EXCERPT_BYTES = 16 << 10
+
+_parse_url = lru_cache(maxsize=64)(httpx.URL)
 
 
 @dataclass(frozen=True)
 class Endpoint:
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
+    """With lower-case names."""
     auth: httpx.Auth | None = None
     effects: str | None = None
 
 
 class HttpTransport(Transport):
+    """Sends through the pool itself. An httpx.AsyncClient would add a fifth to a suite's time, and
+    of what it does only auth and cookies are wanted: no redirect is followed, nothing is retried.
+    """
+
     def __init__(self, endpoint: Endpoint, pool: Pool, redactor: Redactor) -> None:
-        self._endpoint = endpoint
-        self._url = httpx.URL(endpoint.url)
-        self._redactor = redactor
-        # A client of its own keeps this conversation's cookies apart. It follows no redirect,
-        # which could take credentials elsewhere. The conversation keeps the time.
-        self._client = httpx.AsyncClient(
-            transport=pool,
-            headers={"user-agent": "signoff"},
-            timeout=None,
-            trust_env=False,
-            event_hooks={"request": [self._learn_credentials]} if endpoint.auth else None,
-        )
+        self._endpoint, self._pool, self._redactor = endpoint, pool, redactor
+        self._cookies: httpx.Cookies | None = None  # this conversation's own
 
     async def run(self, request: bytes, receive: Callable[[str], None]) -> None:
-        async with self._open("POST", self._url, _RUN_HEADERS, request) as response:
+        url = self._endpoint.url
+        async with self._open("POST", url, _RUN_HEADERS, request) as response:
             content_type = response.headers.get("content-type", "no content type")
-            if not content_type.startswith("text/event-stream"):
+            if not content_type.lower().startswith("text/event-stream"):
                 raise TransportError(
-                    f"{self._url} answered with {content_type}, not an event stream. "
+                    f"{url} answered with {content_type}, not an event stream. "
                     f"Is this the agent's AG-UI endpoint?{await self._excerpt(response)}"
                 )
             await read_frames(response, receive)
 
     async def read_effects(self, thread_id: str) -> list[Json]:
-        url = httpx.URL(str(self._endpoint.effects).replace("{thread_id}", thread_id))
-        async with self._open("GET", url, {"accept": "application/json"}) as response:
+        url = str(self._endpoint.effects).replace("{thread_id}", thread_id)
+        async with self._open("GET", url, _EFFECTS_HEADERS) as response:
             body = await _read(response, MAX_EVENT_BYTES)
         try:
             if isinstance(effects := parse(body), list):
@@ -65,37 +67,73 @@ class HttpTransport(Transport):
 
     @asynccontextmanager
     async def _open(
-        self, method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes | None = None
+        self, method: str, address: str, headers: dict[str, str], body: bytes | None = None
     ) -> AsyncIterator[httpx.Response]:
-        own = origin(url) == origin(self._url)
-        request = self._client.build_request(method, url, headers=headers, content=body)
-        if own:
-            request.headers.update(self._endpoint.headers)
-        auth = self._endpoint.auth if own else None
         response = None
         try:
-            response = await self._send(request, auth)
+            response = await self._send(method, _parse_url(address), headers, body)
             if not response.is_success:
-                raise TransportError(await self._refusal(url, response))
+                raise TransportError(await self._refusal(address, response))
             yield response
         except _FAILURES as error:
-            what = f"no answer from {url}" if response is None else "the stream was cut"
+            what = f"no answer from {address}" if response is None else "the stream was cut"
             raise TransportError(f"{what}: {_cause(error)}") from error
         finally:
             if response is not None:
                 await response.aclose()
 
-    async def _send(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
+    async def _send(
+        self, method: str, url: httpx.URL, headers: dict[str, str], body: bytes | None
+    ) -> httpx.Response:
+        auth, agent = None, _parse_url(self._endpoint.url)
+        if origin(url) == origin(agent):  # credentials go nowhere else
+            headers = {**headers, **self._endpoint.headers}
+            auth = self._endpoint.auth or _auth_in(agent)
+        if url.userinfo:
+            auth, url = auth or _auth_in(url), url.copy_with(userinfo=b"")
+        request = httpx.Request(method, url, headers=headers, content=body, cookies=self._cookies)
+        if auth is None:
+            return await self._exchange(request)
         try:
-            return await self._client.send(request, auth=auth, stream=True)
+            return await self._authenticate(request, auth)
         except (*_FAILURES, SignoffError):
             raise
         except Exception as error:
-            if auth is None:  # such as a proxy variable that is no URL
-                raise TransportError(f"cannot reach {request.url}: {describe(error)}") from error
             raise PluginError(f"{type(auth).__name__} raised {describe(error)}") from error
 
-    async def _refusal(self, url: httpx.URL, response: httpx.Response) -> str:
+    async def _authenticate(self, request: httpx.Request, auth: httpx.Auth) -> httpx.Response:
+        before = dict(request.headers)
+        async with aclosing(auth.async_auth_flow(request)) as flow:
+            request = await anext(flow)
+            while True:
+                self._redactor.add_url(str(request.url))
+                for name, value in request.headers.items():
+                    if before.get(name) != value and not name.startswith(("host", "content-")):
+                        self._redactor.add_credential(value)
+                response = await self._exchange(request)
+                try:
+                    request = await flow.asend(response)
+                except StopAsyncIteration:
+                    return response
+                except BaseException:
+                    await response.aclose()
+                    raise
+                await response.aclose()
+                if (
+                    response.is_success
+                    and request.content
+                    and request.content == response.request.content
+                ):
+                    raise PluginError(f"{type(auth).__name__} tried to repeat an accepted request")
+
+    async def _exchange(self, request: httpx.Request) -> httpx.Response:
+        response = await self._pool.handle_async_request(request)
+        if "set-cookie" in response.headers:  # load balancers keep a thread on one server by these
+            self._cookies = self._cookies or httpx.Cookies()
+            self._cookies.extract_cookies(response)
+        return response
+
+    async def _refusal(self, url: str, response: httpx.Response) -> str:
         words = f"{url} answered {response.status_code} {response.reason_phrase}"
         if response.has_redirect_location:
             target = response.headers["location"]
@@ -103,20 +141,15 @@ class HttpTransport(Transport):
         return words + await self._excerpt(response)
 
     async def _excerpt(self, response: httpx.Response) -> str:
-        return self._quote(await _read(response, 16 << 10))
+        return self._quote(await _read(response, _EXCERPT_BYTES))
 
     def _quote(self, body: bytes) -> str:
-        # Redacted before it is shortened, or half a secret could remain.
-        text = " ".join(self._redactor.text(body[: 16 << 10].decode(errors="replace")).split())
-        return f"\n  {text[:300]}{'…' * (len(text) > 300)}" if text else ""
+        text = " ".join(self._redactor.text(body[:_EXCERPT_BYTES].decode(errors="replace")).split())
+        return f"\n  │ {shorten(text)}" if text else ""
 
-    async def _learn_credentials(self, request: httpx.Request) -> None:
-        plain = {*self._client.headers, *_RUN_HEADERS, "host", "content-length"}
-        plain |= {name.lower() for name in self._endpoint.headers} - {"authorization"}
-        self._redactor.add_url(str(request.url))
-        for name, value in request.headers.items():
-            if name not in plain:
-                self._redactor.add_credential(value)
+
+def _auth_in(url: httpx.URL) -> httpx.Auth | None:
+    return httpx.BasicAuth(url.username, url.password) if url.userinfo else None
 
 
 async def _read(response: httpx.Response, limit: int) -> bytes:

@@ -3,24 +3,26 @@
 import ssl
 from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
 # Servers commonly drop a connection after 5 idle seconds. Dropping it first avoids a request
 # racing that, which would fail: a POST is never sent a second time.
-_LIMITS = httpx.Limits(max_connections=None, keepalive_expiry=2)
+_IDLE_SECONDS = 2
+# With its default of far more, aiohttp does extra work for each small HTTP chunk.
+_READ_BYTES = 16 << 10
 
 
 class Pool(httpx.AsyncBaseTransport):
-    """aiohttp under httpx: it streams as promptly as httpx's own transport, for a third the CPU."""
+    """aiohttp under httpx: it streams as promptly as httpx's own transport, for far less CPU."""
 
     def __init__(self) -> None:
         self._by_origin: dict[tuple[str, bytes], AiohttpTransport] = {}
 
-    def reach_directly(self, url: httpx.URL) -> None:
+    def reach_directly(self, url: str) -> None:
         """Never use a proxy for this origin."""
-        if origin(url) not in self._by_origin:
-            self._open(url, proxy=None)
+        self._open(httpx.URL(url), proxy=None)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         url = request.url
@@ -34,8 +36,13 @@ class Pool(httpx.AsyncBaseTransport):
     def _open(self, url: httpx.URL, proxy: httpx.Proxy | None) -> AiohttpTransport:
         secure = "https" in (url.scheme, proxy and proxy.url.scheme)
         # Loading the trusted certificates takes 20 ms; plain HTTP gets a context that trusts none.
-        verify = True if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        transport = AiohttpTransport(verify=verify, limits=_LIMITS, proxy=proxy)
+        trust = httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=trust, limit=0, keepalive_timeout=_IDLE_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            read_bufsize=_READ_BYTES,
+        )
+        transport = AiohttpTransport(verify=trust, proxy=proxy, client=session)
         self._by_origin[origin(url)] = transport
         return transport
 
@@ -49,4 +56,10 @@ def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
     address = proxies.get(url.scheme) or proxies.get("all")
     if not address or proxy_bypass(url.netloc.decode()):
         return None
-    return httpx.Proxy(address if "://" in address else f"http://{address}")
+    try:
+        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
+        if proxy.url.scheme in ("http", "https"):
+            return proxy
+    except (ValueError, httpx.InvalidURL):
+        pass
+    raise httpx.ProxyError("the proxy variable must hold an http:// or https:// URL")
