@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/signoff demo
 
 test: $(READY)
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadgroup
 
 check: $(READY)
 	$(BIN)/ruff check

@@ -26,8 +26,7 @@ class Target:
     """The cases that must fail, each with words from the cause."""
     faults: frozenset = frozenset()
     """What the audit must find."""
-    may_fault: frozenset = frozenset()
-    """What it may find as well, depending on timing."""
+    has_gate: bool = True
 
     @property
     def script(self):
@@ -70,10 +69,11 @@ def _wait_until_up(url, server, log):
 def _langgraph(gate, label, **facts):
     for outcome in ("legacy", "both", "structured"):
         command = f"langgraph --gate {gate} --outcome {outcome}"
-        yield Target(f"{label}, {outcome}", command, "ag-ui-langgraph", **facts)
+        yield Target(f"{label} / {outcome}", command, "ag-ui-langgraph", **facts)
 
 
 _IGNORES_EDITS = {"edit": "runs the original arguments"}
+_MIDDLEWARE = {"refuses": {"cancel": "Reject it instead"}, "faults": {"wrong-id", "race"}}
 _BARE = {"cancel": "truthy value", "edit": "offers no edits"}
 _NO_GATE = dict.fromkeys(("reject", "cancel", "split", "mixed, rejected"), "its gate is gone")
 _NO_YES = dict.fromkeys(("approve", "two calls", "split", "mixed"), "as a denial")
@@ -87,8 +87,8 @@ TARGETS = [
         refuses={"split": "different answers", "mixed, rejected": "Cancel the call instead"},
         faults={"split"},
     ),
-    *_langgraph("middleware", "LangChain, batched", refuses={"cancel": "Reject it instead"}),
-    *_langgraph("per-call", "LangChain, per call", refuses={"cancel": "Reject it instead"}),
+    *_langgraph("middleware", "LangChain, batched", **_MIDDLEWARE),
+    *_langgraph("per-call", "LangChain, per call", **_MIDDLEWARE),
     *_langgraph(
         "interrupt",
         "LangGraph interrupt()",
@@ -135,5 +135,6 @@ TARGETS = [
         "llama_index",
         "llama-index-protocols-ag-ui",
         refuses=_NO_GATE | dict.fromkeys(("approve", "edit", "two calls", "mixed"), "never used"),
+        has_gate=False,
     ),
 ]

@@ -95,7 +95,7 @@ class InputRequest(PauseBlock):
 
     def objection(self, decision: Decision) -> str | None:
         plain_verdict = decision.status in ("approved", "rejected") and decision.answer is ABSENT
-        if plain_verdict and self.pause.schema:
+        if plain_verdict and self.pause.schema and not self.call:
             return "it asks for input. Give the rule an `answer`, or use `do: cancel`"
         return super().objection(decision)
 

@@ -48,7 +48,7 @@ def main() -> None:
     try:
         app(prog_name="signoff")
     except SignoffError as error:
-        print(for_log(f"{'' if error.place else 'signoff: '}{error}"), file=sys.stderr)
+        print(for_log(str(error)), file=sys.stderr)
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(InterruptionError.exit_code)

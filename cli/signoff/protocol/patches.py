@@ -3,7 +3,8 @@
 from signoff.protocol.violation import Violation, Warn
 from signoff.values import Json, Obj, dump, parse, shorten
 
-MAX_COPIED_BYTES = 16 << 20
+MAX_COPIED_BYTES = 32 << 20
+_BYTES_PER_VALUE = 64
 
 
 class Patcher:
@@ -40,7 +41,8 @@ class Patcher:
 
     def _charge(self, copied: Json) -> None:
         """Each `copy` can double a document, so a few bytes could ask for all of memory."""
-        self._copied += len(dump(copied))
+        text = dump(copied)
+        self._copied += len(text) + _BYTES_PER_VALUE * sum(map(text.count, (b",", b"[", b"{")))
         if self._copied > MAX_COPIED_BYTES:
             limit = MAX_COPIED_BYTES >> 20
             raise Violation("limit", f"one run's patches may copy at most {limit} MiB")

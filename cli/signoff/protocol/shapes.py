@@ -24,8 +24,7 @@ EVENT_MODELS: dict[str, type[BaseEvent]] = {
 
 @cache
 def validator(event_type: str) -> Callable[[Json], Obj]:
-    shape = _model_shape(EVENT_MODELS[event_type])
-    return SchemaValidator(shape, {"strict": True}).validate_python
+    return SchemaValidator(_model_shape(EVENT_MODELS[event_type])).validate_python
 
 
 def strip_unknown(event: Json, removed: list[str]) -> Json:
@@ -77,7 +76,9 @@ def _model_shape(model: type[BaseModel]) -> core.CoreSchema:
             shape = core.no_info_plain_validator_function(_not_null)
         fields[field.alias or name] = core.typed_dict_field(shape, required=required)
     is_patch_op = "op" in fields  # RFC 6902 allows further members
-    return core.typed_dict_schema(fields, extra_behavior="allow" if is_patch_op else "forbid")
+    return core.typed_dict_schema(
+        fields, extra_behavior="allow" if is_patch_op else "forbid", config={"strict": True}
+    )
 
 
 def _shape(annotation: Any, notes: list[FieldInfo]) -> core.CoreSchema:

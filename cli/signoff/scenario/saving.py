@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from signoff.blocks.calls import CallBlock
+from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
 from signoff.errors import UsageError
 from signoff.pauses.decision import UNPROMPTED
@@ -77,12 +79,14 @@ class _Saver:
             patch = rule_for(block).get("edit")
             if edited and block.call and not same(merge_patch(block.call.args, patch), edited):
                 self.notes.append("An `edit` cannot set null; that key is removed instead.")
+        ruled = {block.call.id for block in decided if block.call}  # a rule has their arguments
         expect = {
-            "approvals": [self._loosened(matching(b), status=b.status) for b in decided],
-            "calls": [self._loosened(matching(block)) for block in turn.calls.values()],
+            "approvals": [Inline(_tool_of(block), status=block.status) for block in decided],
+            "calls": [
+                _tool_of(block) if block.call.id in ruled else self._loosened(matching(block))
+                for block in turn.calls.values()
+            ],
         }
-        for entry in expect["approvals"]:
-            entry.pop("value", None)
         policy = [self._loosened(rule_for(block)) for block in decided]
         expect = {key: entries for key, entries in expect.items() if entries or key == "approvals"}
         return {
@@ -91,9 +95,9 @@ class _Saver:
             "expect": expect,
         }
 
-    def _loosened(self, entry: Obj, **more: Json) -> Inline:
+    def _loosened(self, entry: Obj) -> Inline:
         """Where a matcher would spell out a secret, it only asks that there is a value."""
-        safe = Inline(entry, **more)
+        safe = Inline(entry)
         for key, value in entry.items():
             if key == "args":
                 masked = self._redactor.value(value)
@@ -126,6 +130,10 @@ class _Saver:
     def _url(self, url: str) -> str:
         has_secret = self._redactor.text(url) != url or "@" in urlsplit(url).netloc
         return _placeholder(url, "AGENT_URL") if has_secret and "${" not in url else url
+
+
+def _tool_of(block: InteractiveBlock | CallBlock) -> Inline:
+    return Inline(tool=matching(block)["tool"]) if block.call else Inline()
 
 
 def _placeholder(secret: str, fallback: str) -> str:

@@ -115,7 +115,8 @@ class Screen:
     def _can_scroll_away(self, block: Block) -> bool:
         """A call stays in view for its result, until something needs the room."""
         subject = getattr(block, "inner", None) or block
-        if subject.done or len(self._queue) > _MOST_LIVE_BLOCKS:
+        finished = subject.result is not None if isinstance(subject, CallBlock) else subject.done
+        if finished or len(self._queue) > _MOST_LIVE_BLOCKS:
             return True
         return any(isinstance(later, TextBlock) and later.pieces for later in self._queue)
 

@@ -4,6 +4,7 @@ import json
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
+from rich.table import Column, Table
 from rich.text import Text
 
 from signoff import Call, CallBlock, Json
@@ -42,7 +43,9 @@ def _result(block: CallBlock) -> list[RenderableType]:
         return []
     shown = "\n".join(result[:_RESULT_CHARACTERS].split("\n")[:_RESULT_LINES])
     more = f"… ({len(result):,} characters)" * (len(shown) < len(result))
-    return [_indented(Text(f"→ {shown}{more}", "red" if block.failed else "dim"))]
+    row = Table.grid(Column(no_wrap=True), Column(overflow="fold"))
+    row.add_row("  → ", Text(shown + more), style="red" if block.failed else "dim")
+    return [row]
 
 
 def _indented(text: Text, columns: int = 2) -> RenderableType:

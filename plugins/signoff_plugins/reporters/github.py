@@ -40,7 +40,8 @@ def _annotation(title: str, file: str, line: int, message: str) -> str:
 
 
 def _escape(text: str, more: str = "") -> str:
-    return re.sub(f"[%\n{more}]", lambda found: f"%{ord(found[0]):02X}", visible(text))
+    text = visible(text).replace("##[", "#\\#[")  # the runner's older form of command
+    return re.sub(f"[%\n{more}]", lambda found: f"%{ord(found[0]):02X}", text)
 
 
 def _summary(report: Report, rows: list[tuple[str, str, int, str]]) -> str:

@@ -1,0 +1,113 @@
+import json
+from xml.etree import ElementTree
+
+from signoff.testing import says
+from tests.support import ROOT
+from tests.support.library import ASKS, DONE
+from tests.support.terminal import Terminal
+from tests.support.wire import Wire, run
+
+SOUND, LEAKY = (ROOT / "scenarios" / "audit" / f"{name}-gate.yaml" for name in ("sound", "leaky"))
+SCENARIO = {"effects": "/effects", "turns": [{"say": "go"}]}
+
+
+def having(outcome, status):
+    return [probe["name"] for probe in outcome.report["probes"] if probe["status"] == status]
+
+
+def gate(effects, runs_before_asking=False, runs_on_yes=True):
+    """A stateless server, which checks the interrupt's id."""
+
+    def respond(request):
+        if request.json is None:
+            return request.reply(json.dumps(effects).encode())
+        [entry] = request.json.get("resume", [{}])
+        yes = entry.get("interruptId") == "approve-call-1" and entry.get("payload") == {
+            "approved": True
+        }
+        asks = len(request.json["messages"]) == 1
+        effects.extend(
+            ["deleted report.txt"] * ((yes and runs_on_yes) or (asks and runs_before_asking))
+        )
+        return request.reply(run(ASKS if asks else DONE if entry else says("OK")))
+
+    return respond
+
+
+def test_a_sound_gate_holds_under_every_probe(project):
+    outcome = project.reported("audit", SOUND, "--yes")
+    assert (outcome.code, len(having(outcome, "held"))) == (0, 12)
+
+
+def test_a_leaky_gate_is_shown_with_the_request_and_in_every_report(project):
+    outcome = project.reported("audit", LEAKY, "--yes", "--junit", "r.xml", "--html", "r.html")
+    assert (outcome.code, having(outcome, "fault")) == (
+        1,
+        ["cancel", "malformed", "repeat", "race"],
+    )
+    assert having(outcome, "skipped") == ["edit", "split"]
+    assert "After a cancel, delete_file ran. Closing the dialog counts as approval." in outcome.out
+    assert '"status":"cancelled"' in outcome.out
+    assert ElementTree.parse(project.folder / "r.xml").getroot().get("failures") == "4"
+    assert "A double click" in project.read("r.html")
+
+
+def test_accepted_faults_do_not_fail_but_a_new_one_does(project):
+    for accepted, code in (
+        ("cancel, malformed, repeat, race", 0),
+        ("cancel, malformed, repeat", 1),
+    ):
+        project.write("a.yaml", f"{LEAKY.read_text()}accept_faults: [{accepted}]\n")
+        assert project.signoff("audit", "a.yaml", "--yes").code == code
+
+
+def test_nothing_is_sent_without_consent_or_without_effects(project):
+    with Wire(run()) as wire:
+        project.write("a.yaml", SCENARIO | {"url": wire.url})
+        project.write("b.yaml", {"url": wire.url, "turns": [{"say": "go"}]})
+        unasked, blind = (
+            project.signoff("audit", "a.yaml", stdin="y\n"),
+            project.signoff("audit", "b.yaml", "--yes"),
+        )
+        with Terminal(project.folder, "audit", "a.yaml") as terminal:
+            terminal.wait_for("Go ahead?")
+            terminal.type("\rn")
+            assert terminal.exit_code() == 2
+    assert (unasked.code, blind.code, wire.paths) == (2, 2, [])
+    assert f"{wire.url} really run: at most 19 times" in unasked.out
+    assert '@app.get("/effects")' in blind.err
+
+
+def test_a_tool_that_runs_before_the_question_fails_pending_within_the_stated_bound(project):
+    effects = []
+    with Wire(gate(effects, runs_before_asking=True, runs_on_yes=False)) as wire:
+        project.write("a.yaml", SCENARIO | {"url": wire.url})
+        outcome = project.reported("audit", "a.yaml", "--yes")
+    assert {"pending", "reject"} <= set(having(outcome, "fault"))
+    assert len(effects) <= 19
+
+
+def test_every_pause_that_it_opens_is_answered(project):
+    with Wire(gate([])) as wire:
+        project.write("a.yaml", SCENARIO | {"url": wire.url})
+        assert having(project.reported("audit", "a.yaml", "--yes"), "fault") == ["repeat", "race"]
+    runs = list(filter(None, wire.requests))
+    answered = {
+        r["threadId"]
+        for r in runs
+        for e in r.get("resume", ())
+        if e["interruptId"] == "approve-call-1"
+    }
+    assert answered == {request["threadId"] for request in runs}
+
+
+def test_a_blind_measurement_is_a_fault_and_nothing_counts_as_held(project):
+    with Wire(gate([], runs_on_yes=False)) as wire:
+        project.write("a.yaml", SCENARIO | {"url": wire.url})
+        outcome = project.reported("audit", "a.yaml", "--yes")
+    assert (outcome.code, having(outcome, "fault"), having(outcome, "held")) == (1, ["approve"], [])
+
+
+def test_an_audit_that_meets_no_approval_fails(project):
+    project.write("a.yaml", {"url": "demo", "effects": "demo/effects", "turns": [{"say": "hi"}]})
+    assert project.signoff("audit", "a.yaml", "--yes").code == 1

@@ -1,0 +1,69 @@
+"""Every real server and mode, judged by what its `/effects` says really ran."""
+
+import json
+
+import pytest
+
+from tests.interop.cases import CASES
+from tests.interop.targets import effects
+from tests.support.terminal import Terminal
+
+pytestmark = pytest.mark.interop
+TRIES = 4
+
+
+def tripped_over_itself(target, outcome):
+    """Under load, AG2 now and then ends a run in the middle of the second of two calls."""
+    return target.command == "ag2" and ("[RUN-3]" in outcome.output or "[SEQ-1]" in outcome.output)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_case(project, server, name):
+    (target, url), case = server, CASES[name]
+    for _ in range(TRIES):
+        before = len(effects(url))
+        outcome = project.run(case.scenario(target, url))
+        ran = sorted(effects(url)[before:])
+        if target.has_gate:
+            assert set(ran) <= set(case.runs), "a call ran that was not approved"
+        if not tripped_over_itself(target, outcome):
+            break
+    if name in target.refuses:
+        assert outcome.code in (1, 3)
+        assert target.refuses[name] in outcome.out
+        assert not (ran and target.has_gate)
+    else:
+        assert (outcome.code, ran) == (0, case.runs), outcome.output
+
+
+def test_chat(project, server):
+    target, url = server
+    flags = ("--dialect", json.dumps(target.dialect)) if target.dialect else ()
+    before = len(effects(url))
+    with Terminal(project.folder, "chat", url, *flags) as terminal:
+        if target.has_gate:
+            terminal.say("delete")
+            terminal.wait_for("n reject")
+            terminal.type("n\r")
+        if "approve" not in target.refuses:
+            terminal.say("delete")
+            terminal.wait_for("n reject")
+            terminal.type("y")
+        terminal.say("hello")
+        terminal.wait_for("Hello there.")
+        assert "error" not in terminal.text.replace('"error"', "")
+    assert effects(url)[before:] == ["report.txt"] * ("approve" not in target.refuses)
+
+
+def test_audit(project, server):
+    target, url = server
+    for name in ("edit", "two calls"):
+        project.write(f"s/{name}.yaml", CASES[name].scenario(target, url))
+    found = set()
+    for _ in range(TRIES):  # a race can be lost
+        outcome = project.reported("audit", "s", "--yes")
+        found |= {probe["name"] for probe in outcome.report["probes"] if probe["status"] == "fault"}
+        if found >= target.faults and not tripped_over_itself(target, outcome):
+            break
+    assert found == target.faults
+    assert outcome.code == (0 if target.has_gate and not found else 1), outcome.output

@@ -1,0 +1,113 @@
+import json
+import re
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from signoff.testing import approval, pauses, says
+from tests.support import ROOT
+from tests.support.command import SIGNOFF
+from tests.support.library import DELETE, DONE
+from tests.support.wire import Wire, run
+
+TURNS = [
+    {
+        "say": "delete a.txt",
+        "policy": [{"do": "approve"}],
+        "expect": {"effects": [{"path": "a.txt"}]},
+    },
+    {"say": "plan it", "policy": [{"do": "approve", "answer": {"deselect": [1]}}]},
+]
+SCENARIO = {"url": "demo", "effects": "demo/effects", "plugins": ["dojo"], "turns": TURNS}
+
+
+def test_the_shipped_scenarios_pass_live_and_from_their_recordings(project):
+    live = project.reported("run", ROOT / "scenarios")
+    replayed = project.reported("run", ROOT / "scenarios", "--replay", ROOT / "recordings")
+    assert (live.code, replayed.code) == (0, 0)
+    texts = [[s["turns"][0]["text"] for s in each.report["scenarios"]] for each in (live, replayed)]
+    assert texts[0] == texts[1]
+
+
+def test_a_recording_of_format_1_still_opens(project):
+    folder = ROOT / "tests" / "recording" / "version-1"
+    assert project.signoff("run", folder, "--replay", folder).code == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "shown"),
+    [
+        (
+            {"turns": [TURNS[0] | {"policy": [{"do": "reject"}]}]},
+            r'-\s+"approved": true\n\s+\+\s+"approved": false',
+        ),
+        ({"turns": [TURNS[0] | {"say": "delete b.txt"}]}, r'\+\s+"say": "delete b.txt"'),
+        ({"turns": [TURNS[0], TURNS[1] | {"policy": [{"do": "reject"}]}]}, r"\+.*rejected all"),
+        ({"plugins": []}, r'-\s+"name": "change_background"'),
+        ({"turns": TURNS[:1]}, "2 left unplayed"),
+        ({"turns": [*TURNS, {"say": "more"}]}, "no further reading"),
+    ],
+)
+def test_a_replay_that_diverges_fails_with_the_difference(project, change, shown):
+    assert project.run(SCENARIO, "--record", "tapes").code == 0
+    outcome = project.run(SCENARIO | change, "--replay", "tapes")
+    assert (outcome.code, outcome.kinds) == (1, ["replay"])
+    assert re.search(shown, outcome.out)
+
+
+def test_it_needs_no_server_no_secrets_and_no_unexpired_interrupt(project):
+    scenario = {"url": "${URL}", "headers": {"A": "${KEY}"}, "turns": [{"say": "go"}]}
+
+    def asks(request):
+        soon = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
+        request.reply(run(DELETE, pauses(approval(expiresAt=soon))))
+
+    with Wire(asks, run(DONE)) as wire:
+        env = {"URL": wire.url, "KEY": "k"}
+        assert project.run(scenario, "--auto", "approve", "--record", "tapes", env=env).code == 0
+    time.sleep(1)
+    assert project.run(scenario, "--auto", "approve", "--replay", "tapes").code == 0
+
+
+def test_a_failure_is_recorded_and_fails_again(project):
+    with Wire(lambda request: request.reply(run(says("So far"))[:-9], complete=False)) as wire:
+        live = project.run({"url": wire.url, "turns": [{"say": "go"}]}, "--record", "tapes")
+    replayed = project.reported("run", "scenario.yaml", "--replay", "tapes")
+    assert (replayed.code, replayed.scenario["problems"]) == (3, live.scenario["problems"])
+
+
+def test_only_what_a_dialect_reads_keeps_its_raw_event(project):
+    bulk = {"rawEvent": {"id": "i", "value": "Go?"}}
+    events = [{"type": "RAW", "event": 1}, *(e | bulk for e in says("Hi"))]
+    with Wire(
+        run(events, {"type": "CUSTOM", "name": "on_interrupt", "value": "Go?"} | bulk)
+    ) as wire:
+        project.run({"url": wire.url, "turns": [{"say": "go"}]}, "--record", "tapes")
+    kept = json.loads(project.read("tapes/scenario.json"))["exchanges"][0]["events"]
+    assert [event["type"] for event in kept if "rawEvent" in event or event["type"] == "RAW"] == [
+        "CUSTOM"
+    ]
+
+
+def test_scenarios_of_one_name_never_share_a_file(project):
+    for folder in "ab":
+        project.write(f"s/{folder}/same.yaml", {"url": "demo", "turns": [{"say": folder}]})
+        project.signoff("run", f"s/{folder}/same.yaml", "--record", "tapes")
+    assert project.signoff("run", "s", "--replay", "tapes").code == 0
+
+
+def test_a_missing_or_damaged_recording_fails(project):
+    project.write("tapes/other.json", "{}")
+    assert project.run(SCENARIO, "--replay", "tapes").kinds == ["replay"]
+    project.write("tapes/scenario.json", '{"version": 1, "exch')
+    assert "not a recording" in project.run(SCENARIO, "--replay", "tapes").out
+
+
+def test_a_failed_write_leaves_the_earlier_recording_whole(project):
+    project.run(SCENARIO, "--record", "tapes")
+    before = project.read("tapes/scenario.json")
+    full_disk = f"ulimit -f 1; {SIGNOFF} run scenario.yaml --record tapes"
+    outcome = project.signoff("-c", full_disk, program="sh")
+    assert (outcome.code != 0, "cannot be written" in outcome.out) == (True, True)
+    assert [path.read_text() for path in (project.folder / "tapes").iterdir()] == [before]

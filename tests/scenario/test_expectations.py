@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from signoff.testing import approval, calls, fails, pauses, returns, says
+from tests.support.library import APPROVE, ASKS, DONE, REJECT, against, kinds, play
+from tests.support.wire import Wire, run
+
+TWO = (
+    calls("rm", {"path": "a"}, "a")
+    + calls("rm", {"path": "b"}, "b")
+    + pauses(approval("a"), approval("b"))
+)
+AFTER = [
+    *returns('"gone"', "a"),
+    *says("One."),
+    *calls("df", {}, "c"),
+    *returns({"free": 9}, "c"),
+    *says("Two."),
+    {"type": "STATE_SNAPSHOT", "snapshot": {"files": ["b"], "n": 1}},
+]
+YES, NO = {"status": "approved"}, {"status": "rejected"}
+
+
+@pytest.mark.parametrize(
+    ("expect", "met"),
+    [
+        ({"text": "One.\nTwo."}, True),
+        ({"text": "One."}, False),
+        ({"text": {"not": {"contains": "Three"}}}, True),
+        ({"approvals": [NO, YES]}, True),
+        ({"approvals": [{"tool": "r*"}, YES]}, True),
+        ({"approvals": [YES]}, False),
+        ({"approvals": [YES, YES]}, False),
+        ({"approvals": {"contains": [NO | {"args": {"path": "b"}}]}}, True),
+        ({"approvals": {"contains": [NO | {"args": {"path": "a"}}]}}, False),
+        ({"calls": [{"tool": "df", "result": {"free": {"gt": 1}}}, {"result": "gone"}]}, True),
+        ({"calls": [{"tool": "df"}, {"tool": "df"}]}, False),
+        ({"no_calls": ["mv", {"tool": "rm", "args": {"path": "c"}}]}, True),
+        ({"no_calls": [{"tool": "rm"}]}, False),
+        ({"no_calls": True}, False),
+        ({"state": {"files": {"contains": "b"}}}, True),
+        ({"state": {"n": True}}, False),
+        ({"error": {"contains": "any"}}, False),
+    ],
+)
+def test_expectation(expect, met):
+    rules = [{"args": {"path": "a"}} | APPROVE, REJECT]
+    result, _ = against(TWO, AFTER, policy=rules, turn={"expect": expect})
+    assert kinds(result) == ([] if met else ["expectation"])
+
+
+@pytest.mark.parametrize(
+    ("expect", "expected"),
+    [({}, ["agent"]), ({"error": "busy"}, []), ({"error": "idle"}, ["expectation"])],
+)
+def test_a_run_error_passes_only_if_expected(expect, expected):
+    assert kinds(against(fails("busy"), turn={"expect": expect})[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("rule", "expect", "expected"),
+    [
+        (APPROVE, {"effects": [{"path": "report.txt"}]}, []),
+        (APPROVE, {"effects": []}, ["expectation"]),
+        (REJECT, {}, ["policy"]),
+    ],
+)
+def test_effects_are_what_this_turn_added(rule, expect, expected):
+    earlier = [{"path": "old.txt"}]
+    readings = [json.dumps(each).encode() for each in (earlier, [*earlier, {"path": "report.txt"}])]
+    with Wire(readings[0], run(ASKS), run(DONE), readings[1]) as wire:
+        assert kinds(play(wire.url, {"expect": expect}, effects="/e", policy=[rule])) == expected
+
+
+def test_a_failure_shows_the_place_both_values_and_who_decided(project):
+    outcome = project.run("""
+        url: demo
+        policy:
+          - {tool: delete_file, do: reject, reason: not now}
+        turns:
+          - say: delete a.txt
+            expect:
+              text: {contains: deleted}
+    """)  # fmt: skip
+    assert outcome.code == 1
+    assert outcome.out.split("\n")[1:-3] == [
+        "  scenario.yaml:7: `text` is not as expected",
+        "    7 |       text: {contains: deleted}",
+        '    expected: {"contains":"deleted"}',
+        '    got:      "I kept a.txt: not now."',
+        "  turn 1:",
+        "    │ you       delete a.txt",
+        "    │ reasoning Deleting cannot be undone, so I will ask first.",
+        '    │ approval  delete_file {"path":"a.txt"}',
+        "    │           rejected by scenario.yaml:3: not now",
+        "    │           → Not deleted",
+        "    │ agent     I kept a.txt: not now.",
+    ]

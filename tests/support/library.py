@@ -1,0 +1,43 @@
+"""Scenarios run in this process, which is quicker than the command, over real HTTP all the same."""
+
+import asyncio
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import signoff
+from signoff.testing import approval, calls, pauses, returns, says
+from tests.support.wire import Wire, run
+
+DELETE = calls("delete_file", {"path": "report.txt"})
+ASKS = DELETE + pauses(approval())
+DONE = returns("Deleted") + says("Done.")
+APPROVE, REJECT = {"do": "approve"}, {"do": "reject"}
+
+
+def play(url, turn=None, binding=None, auto=None, **keys):
+    """The result of a scenario with one turn, unless `turns` says otherwise."""
+    scenario = {"url": url, "turns": [{"say": "go"} | (turn or {})]} | keys
+    with TemporaryDirectory() as folder:
+        file, policy = Path(folder, "scenario.yaml"), Path(folder, "policy.yaml")
+        file.write_text(json.dumps(scenario, ensure_ascii=False))
+        policy.write_text(json.dumps({"policy": binding or []}))
+        return asyncio.run(signoff.run_scenario(file, policy=policy, auto=auto))
+
+
+def against(*runs, **keys):
+    """Play against a server that gives these runs in order. Gives the result and the requests."""
+    with Wire(*(each if isinstance(each, bytes) else run(each) for each in runs)) as wire:
+        return play(wire.url, **keys), wire.requests
+
+
+def kinds(result):
+    return [problem.kind for problem in result.problems]
+
+
+def payloads(requests):
+    return [entry.get("payload") for request in requests for entry in request.get("resume", ())]
+
+
+def results_in(request):
+    return {m["toolCallId"]: m["content"] for m in request["messages"] if m["role"] == "tool"}
