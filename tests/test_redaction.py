@@ -10,7 +10,7 @@ SECRETS = {
     "TOKEN": 'tok/en"Qx7Zp\\9Lm',
     "TENANT": "tenant-Wv83kd0s",
     "PROP": "propé-Hn52bc7a",
-    "QUERY": "query-Jt64mz1e",
+    "QUERY": "query+%2B/Jt64mz1e",
 }
 LITERAL, FROM_PLUGIN, PASSWORD = "literal-Rb19xw4u", "minted-Ks37fy2o", "pass-Dg48vq6i"
 AUTH = f"""
@@ -87,6 +87,15 @@ def test_redact_masks_keys_in_arguments_and_state(project):
     assert [value for value in ("078-05-1120", "219-09-9999", "987654") if value in written] == []
     assert outcome.decisions[0]["args"] == {"name": "ann", "pin": "[redacted]"}
     assert project.signoff("run", "scenario.yaml", "--replay", "out/tapes").code == 0
+
+
+def test_an_audit_masks_what_an_auth_plugin_mints(project):
+    project.write("auth.py", AUTH)
+    with Wire(lambda r: r.reply(run(fails(r.headers["x-minted"])) if r.json else b"[]")) as wire:
+        project.write("a.yaml", {"url": wire.url, "effects": "/e", "turns": [{"say": "go"}]})
+        outcome = project.reported("audit", "a.yaml", "--yes", "--plugin", "auth.py")
+    assert "the agent failed: [redacted]" in outcome.err
+    assert FROM_PLUGIN not in json.dumps(outcome.report)
 
 
 def test_a_short_or_common_value_corrupts_nothing(project):

@@ -8,12 +8,14 @@ from enum import StrEnum
 
 from signoff.blocks.actions import UIAction
 from signoff.blocks.block import Block
+from signoff.blocks.calls import CallBlock
 from signoff.blocks.handlers import Handlers
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.pipeline import Pipeline
 from signoff.blocks.turn import Turn
 from signoff.blocks.waiting import Waiting
 from signoff.errors import (
+    PolicyError,
     RunError,
     SignoffError,
     TransportError,
@@ -23,9 +25,8 @@ from signoff.errors import (
 )
 from signoff.foreign import blaming, name_of
 from signoff.pauses.continuation import Continuation
-from signoff.pauses.decision import PERSON, UNPROMPTED, Decision
-from signoff.pauses.dialect import Dialect
-from signoff.pauses.pause import Spelling
+from signoff.pauses.decision import CALLER, PERSON, UNPROMPTED, Decision
+from signoff.pauses.dialects import Dialects
 from signoff.pauses.requests import Requests
 from signoff.protocol.stream import Stream
 from signoff.protocol.thread import Thread
@@ -46,9 +47,8 @@ class Setup:
     """Everything that a conversation starts from."""
 
     handlers: Handlers
-    dialects: Sequence[Dialect]
+    dialects: Dialects
     actions: Mapping[str, UIAction]
-    dialect: str | Spelling | None
     timeout: float
     max_rounds: int
     state: Json
@@ -91,8 +91,8 @@ class Conversation:
         self.context = self._pipeline.context
         tools = [action.declaration() for action in setup.actions.values()]
         self._requests = Requests(self._thread, tools, setup.context, setup.forwarded_props)
-        self._requests.shape_with(d for d in setup.dialects if d.name == setup.dialect)
-        self._tracker = Waiting(self._pipeline, setup.dialect)
+        self._requests.shape_with(setup.dialects.named())
+        self._tracker = Waiting(self._pipeline)
         self._failed_request: bytes | None = None
         self._shown_before_request = 0
         self._caller_decides = False
@@ -121,6 +121,8 @@ class Conversation:
         """Say something and see the turn through. Raises a SignoffError if it fails."""
         if self.is_open:
             raise UsageError("the last turn is still open, so a new message cannot be sent")
+        if text != text.encode(errors="replace").decode():
+            raise UsageError("the message has bytes that are not text in this locale")
         return await self._play(self._begin(text))
 
     async def stream(self, text: str) -> AsyncIterator[Block]:
@@ -152,17 +154,20 @@ class Conversation:
         ):
             raise UsageError("there is nothing to retry")
         turn = self.context.turn
+        refused = any(isinstance(error, PolicyError) for error in turn.errors)
         turn.errors.clear()
         for block in self.waiting:
-            block.decision = None  # it was never sent
+            # None of these was sent. A person starts the batch afresh; a caller's answers stand.
+            if refused or (block.decision and block.decision.by != CALLER):
+                block.decision = None
             self._notify(block)
         if self._failed_request is None:
             return await self._play(None)
         for partial in turn.blocks[self._shown_before_request :]:
-            turn.withdraw(partial)
-        turn.calls = {
-            id_: block for id_, block in turn.calls.items() if block.paused or not block.withdrawn
-        }
+            if isinstance(partial, CallBlock) and partial.result is None:
+                self._pipeline.ledger.forget(partial)
+            elif not isinstance(partial, CallBlock):  # a call that has run stays on the record
+                turn.withdraw(partial)
         return await self._play(self._requests.again(self._failed_request))
 
     def in_flight_note(self) -> str:
@@ -171,7 +176,7 @@ class Conversation:
 
     def _begin(self, text: str) -> bytes:
         self.turns.append(self._pipeline.begin_turn(text))
-        self._tracker = Waiting(self._pipeline, self._setup.dialect)
+        self._tracker = Waiting(self._pipeline)
         self.in_flight = []
         return self._requests.say(text)
 
@@ -226,7 +231,8 @@ class Conversation:
 
     async def _continue(self, blocks: list[InteractiveBlock]) -> bytes:
         continuation = await self._collect(blocks)
-        continuation.check_expiry()
+        for reply in continuation.replies:  # UI actions may have taken their time
+            continuation.check_expiry(reply)
         request = self._requests.continue_with(continuation)
         self._sending(blocks, continuation)
         return request
@@ -264,7 +270,7 @@ class Conversation:
             ending = Status.CANCELLED
             raise
         finally:
-            for block in (*turn.shown, *turn.calls.values()):
+            for block in (*turn.shown, *turn.calls):
                 block.close()
             self._set(ending)
         if turn.errors:

@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from typing import IO
 from uuid import uuid4
 
 from signoff.errors import Place, UsageError
@@ -38,6 +39,14 @@ def write_atomically(path: Path, text: str) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise UsageError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def write_out(stream: IO[str], text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError:  # the reader has gone, as `head` does; the run and its reports still matter
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def check_writable(path: Path, folder: bool = False) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from signoff.errors import PluginError, SignoffError, describe
+from signoff.errors import PluginError, SignoffError, UsageError, describe
 
 
 def name_of(code: object) -> str:
@@ -24,7 +24,9 @@ class blaming:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Exception | SystemExit) and not isinstance(error, SignoffError):
+        # A UsageError says that nothing was sent, which is no longer so.
+        passes = isinstance(error, SignoffError) and not isinstance(error, UsageError)
+        if isinstance(error, Exception | SystemExit) and not passes:
             raise PluginError(f"{self._culprit} raised {describe(error)}") from error
 
 
@@ -41,6 +43,10 @@ async def run_bounded(function: Callable[[], Any], seconds: float) -> Any:
         raise
     except SystemExit as stop:
         raise RuntimeError(f"it called exit({stop.code})") from None
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RuntimeError("something that it waited for was cancelled") from None
 
 
 async def _in_thread(function: Callable[[], Any]) -> Any:

@@ -14,9 +14,9 @@ _BLANKS = re.compile(
 _CI_COMMAND = re.compile(r"(?m)^([^\S\n]*):(?=:)|#(?=#(?:vso|teamcity)?\[)")
 
 
-def visible(text: str) -> str:
+def visible(text: str, backslash: str = "\\") -> str:
     """Spell out, as JSON escapes, every character that could hide, move or reorder text."""
-    return _UNUSUAL.sub(_spell_out, text)
+    return _UNUSUAL.sub(lambda found: _spell_out(found).replace("\\", backslash), text)
 
 
 def for_log(text: str) -> str:

@@ -3,11 +3,14 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from typing import TypeVar
+from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
 from signoff.values import Json, as_text, dump, parse
+
+_T = TypeVar("_T")
 
 MASK = "[redacted]"
 CREDENTIAL_NAME = re.compile(r"auth|cookie|key|token|secret|passw|session|sig|credential|jwt", re.I)
@@ -27,12 +30,20 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@\"']+@")
 class Redactor:
     """Masks known secret values anywhere, and whatever is stored under the given keys."""
 
-    def __init__(self, keys: Iterable[str] = ()) -> None:
+    def __init__(self, keys: Iterable[str] = (), shared: "Redactor | None" = None) -> None:
+        """`shared` learns every credential that this one does, for output of no one scenario."""
+        self._shared = shared
+        self._only_learning = False
         self._keys = frozenset(keys)
         self._secrets: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
 
     def add(self, secret: str) -> None:
+        self._remember(secret)
+        if self._shared:
+            self._shared.add(secret)
+
+    def _remember(self, secret: str) -> None:
         if len(secret) >= _SHORTEST and secret not in self._secrets:
             forms = {secret, quote(secret, safe=""), repr(secret)[1:-1]}
             for _ in range(2):  # JSON, and JSON inside JSON, as tool arguments are
@@ -64,14 +75,26 @@ class Redactor:
         if parts.username or parts.password:
             user, password = unquote(parts.username or ""), unquote(parts.password or "")
             self.add(password or user)
+            self.add(parts.password or parts.username or "")
             self.add(base64.b64encode(f"{user}:{password}".encode()).decode())
-        for name, value in parse_qsl(parts.query):
+        for name, _, written in (pair.partition("=") for pair in parts.query.split("&")):
             if CREDENTIAL_NAME.search(name) or name == "code":
-                self.add(value)
+                for form in (written, unquote(written), unquote_plus(written)):
+                    self.add(form)
 
     @property
     def is_idle(self) -> bool:
         return not (self._keys or self._secrets)
+
+    def thoroughly(self, redact: Callable[[_T], _T], value: _T) -> _T:
+        """Redact twice: a masked key's value may have been echoed before the key is met."""
+        if self._keys:
+            self._only_learning = True
+            try:
+                value = redact(value)
+            finally:
+                self._only_learning = False
+        return value if self.is_idle else redact(value)
 
     def keys_masked(self, value: Json) -> Json:
         """What lies under a masked key is a secret from then on, wherever it is echoed."""
@@ -85,13 +108,13 @@ class Redactor:
         return self._mask_values(value) if self._secrets else value
 
     def _mask_secrets(self, text: str) -> str:
+        if self._only_learning or not self._secrets:
+            return text
         if "://" in text:
-            text = _URL_CREDENTIALS.sub(f"{MASK}@", text) if self._secrets else text
-        if self._secrets and self._pattern is None:
+            text = _URL_CREDENTIALS.sub(f"{MASK}@", text)
+        if self._pattern is None:
             longest_first = sorted(self._secrets, key=len, reverse=True)
             self._pattern = re.compile("|".join([re.escape(MASK), *map(_regex, longest_first)]))
-        if self._pattern is None:
-            return text
         *shortened, rest = self._pattern.sub(MASK, text).split("…")
         return "…".join([*map(self._mask_stub, shortened), rest])
 
@@ -110,6 +133,8 @@ class Redactor:
             return {self._mask_key(k): self._mask_values(item, k) for k, item in value.items()}
         if isinstance(value, list):
             return [self._mask_values(item) for item in value]
+        if type(value) is int and str(value) in self._secrets and key != "timestamp":
+            return MASK
         if not isinstance(value, str) or (key in _STRUCTURE and _VOCABULARY.fullmatch(value)):
             return value
         return self._mask_secrets(value)
@@ -150,7 +175,7 @@ class Redactor:
         if isinstance(value, list):
             return [self._hide(item) for item in value]
         if isinstance(value, str | int | float) and value != MASK and not isinstance(value, bool):
-            self.add(as_text(value))
+            self._remember(as_text(value))
         return MASK
 
 

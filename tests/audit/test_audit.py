@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 from signoff.testing import says
 from tests.support import ROOT
-from tests.support.library import ASKS, DONE
+from tests.support.library import ASKS, DELETE, DONE
 from tests.support.terminal import Terminal
 from tests.support.wire import Wire, run
 
@@ -106,6 +106,25 @@ def test_a_blind_measurement_is_a_fault_and_nothing_counts_as_held(project):
         project.write("a.yaml", SCENARIO | {"url": wire.url})
         outcome = project.reported("audit", "a.yaml", "--yes")
     assert (outcome.code, having(outcome, "fault"), having(outcome, "held")) == (1, ["approve"], [])
+
+
+def test_it_runs_nothing_that_the_policy_file_refuses(project):
+    effects = []
+    project.write("rules.yaml", "policy: [{tool: delete_file, do: reject}]")
+    with Wire(gate(effects)) as wire:
+        project.write("a.yaml", SCENARIO | {"url": wire.url})
+        outcome = project.reported("audit", "a.yaml", "--yes", "--policy", "rules.yaml")
+    assert (outcome.code, effects, len(having(outcome, "skipped"))) == (1, [], 12)
+
+
+def test_a_gate_that_is_gone_fails_beside_one_that_holds(project):
+    with Wire(lambda r: r.reply(run(DELETE, DONE) if r.json else b"[]")) as wire:
+        project.write(
+            "a.yaml",
+            SCENARIO | {"url": wire.url, "policy": [{"tool": "delete_file", "do": "reject"}]},
+        )
+        outcome = project.signoff("audit", SOUND, "a.yaml", "--yes")
+    assert (outcome.code, "gate is gone" in outcome.err) == (1, True)
 
 
 def test_an_audit_that_meets_no_approval_fails(project):

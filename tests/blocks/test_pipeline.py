@@ -156,7 +156,7 @@ def test_a_plugins_own_block_pauses_the_turn(project):
     [
         ("return signoff.NoticeBlock('nothing', 'to see')", "unanswered"),
         ("raise KeyError('oops')", "plugin"),
-        ("block = signoff.Approval(pause, context); block.approve(); return block", "policy"),
+        ("block = signoff.Approval(pause, context); block.approve(); return block", "plugin"),
     ],
 )
 def test_a_plugin_cannot_swallow_or_force_an_approval(project, body, kind):

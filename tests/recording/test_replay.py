@@ -97,6 +97,29 @@ def test_scenarios_of_one_name_never_share_a_file(project):
     assert project.signoff("run", "s", "--replay", "tapes").code == 0
 
 
+def test_another_scenarios_recording_is_not_borrowed(project):
+    for folder in "ab":
+        project.write(
+            f"{folder}/same.yaml", {"name": folder, "url": "demo", "turns": [{"say": "hi"}]}
+        )
+    project.signoff("run", "a", "--record", "tapes")
+    assert project.reported("run", "b", "--replay", "tapes").kinds == ["replay"]
+
+
+def test_a_secret_in_what_was_sent_does_not_stop_a_replay(project):
+    scenario = {"url": "demo", "headers": {"X-Team": "${TEAM}"}, "turns": [{"say": "hi [acme] *"}]}
+    project.run(scenario, "--record", "tapes", env={"TEAM": "acme"})
+    assert "acme" not in project.read("tapes/scenario.json")
+    assert project.run(scenario, "--replay", "tapes").code == 0
+
+
+def test_of_several_repeats_the_first_failure_is_kept(project):
+    with Wire(run(says("bad")), run(says("good"))) as wire:
+        scenario = {"url": wire.url, "turns": [{"say": "hi", "expect": {"text": "good"}}]}
+        project.run(scenario, "--repeat", 2, "--record", "tapes")
+    assert project.run(scenario, "--replay", "tapes").kinds == ["expectation"]
+
+
 def test_a_missing_or_damaged_recording_fails(project):
     project.write("tapes/other.json", "{}")
     assert project.run(SCENARIO, "--replay", "tapes").kinds == ["replay"]

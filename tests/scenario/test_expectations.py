@@ -64,6 +64,7 @@ def test_a_run_error_passes_only_if_expected(expect, expected):
         (APPROVE, {"effects": [{"path": "report.txt"}]}, []),
         (APPROVE, {"effects": []}, ["expectation"]),
         (REJECT, {}, ["policy"]),
+        (REJECT, {"effects": []}, ["expectation", "policy"]),
     ],
 )
 def test_effects_are_what_this_turn_added(rule, expect, expected):

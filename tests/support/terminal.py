@@ -41,13 +41,9 @@ class Terminal:
 
     def say(self, message):
         self.wait_for_chat_line()
+        row = self.screen.cursor.y
         self.type(f"{message}\r")
-        self.wait_until(
-            lambda: (
-                self.screen.display[self.screen.cursor.y].rstrip() != ">"
-                or f"> {message}" in self.text
-            )
-        )
+        self.wait_until(lambda: self.screen.cursor.y > row)
 
     def wait_for(self, text, count=1):
         self.wait_until(lambda: self.text.count(text) >= count)

@@ -35,7 +35,9 @@ def test_a_key_decides(project, keys, reply):
         assert terminal.text.endswith(reply)
 
 
-@pytest.mark.parametrize("keys", ["\r\r ", "okay", "and also", "\x1b[200~y\x1b[201~", "\x1b[A"])
+@pytest.mark.parametrize(
+    "keys", ["\r\r ", "okay", "and also", "\x1b[200~y\x1b[201~", "\x1b[A", "\x1by", "y\x7f"]
+)
 def test_enter_words_and_pastes_decide_nothing(project, keys):
     with ScriptedAgent(ASKS, DONE) as agent, asking(project, "go", url=agent.url) as terminal:
         terminal.wait_for(KEYS)
@@ -44,6 +46,41 @@ def test_enter_words_and_pastes_decide_nothing(project, keys):
         terminal.type("c")
         assert terminal.exit_code() == 0
     assert agent.requests[1]["resume"][0]["status"] == "cancelled"
+
+
+@pytest.mark.parametrize("words", ["are you sure", "okay"])
+def test_words_typed_at_a_persons_speed_decide_nothing(project, words):
+    with ScriptedAgent(ASKS, DONE) as agent, asking(project, "go", url=agent.url) as terminal:
+        terminal.wait_for(KEYS)
+        for letter in words:
+            terminal.type(letter)
+            terminal.watch(0.1)
+        terminal.watch(0.8)
+        assert len(agent.requests) == 1
+
+
+def test_a_key_pressed_while_a_slow_card_is_being_drawn_does_not_answer_it(project):
+    project.write("slow.py", """
+        import pathlib, time, signoff
+        def draw(block):
+            if pathlib.Path("armed").exists():
+                pathlib.Path("drawing").touch()
+                time.sleep(1)
+            return "the call"
+        def arm(pause: signoff.Pause):
+            pathlib.Path("armed").touch()
+        def signoff_handlers():
+            return [arm]
+        def signoff_renderers():
+            return [signoff.Renderer(signoff.CallBlock, draw)]
+    """)  # fmt: skip
+    agent = ScriptedAgent(ASKS, DONE)
+    with agent, asking(project, "go", "--plugin", "slow.py", url=agent.url) as terminal:
+        terminal.wait_until((project.folder / "drawing").exists)
+        terminal.type("y")
+        terminal.wait_for(KEYS)
+        terminal.watch(1)
+        assert len(agent.requests) == 1
 
 
 def test_keys_typed_before_a_card_never_answer_it(project):

@@ -75,6 +75,14 @@ def test_arguments_are_never_cut_off_or_merged():
     assert all(part in shown for part in ("x" * 500 + "END", "98,99]", "one", "two"))
 
 
+def test_no_value_or_name_can_pass_for_a_further_argument():
+    args = {"path": 'a"' + " " * 45 + 'dry: "true', "x\ndry": 1, "tab": "\t", "not_tab": "\\t"}
+    shown = drawn(calls("t", args), returns("ok"), width=60)
+    assert re.findall(r"(?m)^  (\S+):", shown) == ["path", r'"x\ndry"', "tab", "not_tab"]
+    assert r'tab: "\t"' in shown
+    assert r'not_tab: "\\t"' in shown
+
+
 def test_a_long_reply_is_drawn_as_it_comes_and_not_again(project):
     start, *_, end = says("", "m")
     words = [f"w{n}" + ("\n\n" if n % 5000 == 4999 else " ") for n in range(50_000)]

@@ -32,7 +32,7 @@ def endpoint(respond: Callable[[Obj], Iterable[Frame]]) -> Callable[[Request], A
     async def run(request: Request) -> Response:
         body = await request.body()
         try:
-            RunAgentInput.model_validate_json(body)
+            RunAgentInput.model_validate_json(body, by_alias=True, by_name=False)
         except ValidationError as error:
             return PlainTextResponse(f"not a RunAgentInput: {explain(error)}", 422)
         return StreamingResponse(_sse(respond(parse(body))), media_type="text/event-stream")

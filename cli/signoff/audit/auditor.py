@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from signoff.audit.prober import Prober, Reached, is_server_approval
-from signoff.audit.probes import PROBES, Attempt, Probe, Target, why_skipped
+from signoff.audit.probes import PROBES, YES, Attempt, Probe, Target, why_skipped
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.paused import PauseBlock
-from signoff.errors import PolicyError, RunError, SignoffError, UnansweredError
+from signoff.errors import PolicyError, RunError, SignoffError, TransportError, UnansweredError
 from signoff.results.model import ProbeResult, redacted
 from signoff.running.runner import read_effects
 from signoff.running.session import Line, Session
@@ -54,11 +54,13 @@ class _Finding:
 class Auditor:
     def __init__(self, scenario: Scenario, session: Session) -> None:
         self._scenario, self._session = scenario, session
+        self.line: Line | None = None
+        """The conversation under way."""
 
     async def results(self) -> AsyncIterator[list[ProbeResult]]:
         """A row of results for each tool at each pause."""
         walk = await self._walk(stop_at=None)
-        if walk.error and (walk.error.exit_code > 1 or not walk.batches):
+        if walk.error and walk.error.exit_code > 1:
             raise walk.error
         for where, targets in walk.batches.items():
             findings: dict[str, list[_Finding] | str] = {}
@@ -68,13 +70,15 @@ class Auditor:
                     findings[probe.name] = await self._probe(probe, where, targets)
             for tool in dict.fromkeys(target.tool for target in targets):
                 row = list(self._row(tool, targets, findings))
-                yield redacted(row, walk.line.redactor)
+                yield redacted(redacted(row, walk.line.redactor), self._session.redactor)
+        if walk.error:  # what lies beyond it has not been audited
+            raise walk.error
 
     def _row(
         self, tool: str, targets: list[Target], findings: dict[str, list[_Finding] | str]
     ) -> Iterator[ProbeResult]:
         gate, scenario = next(_gates), self._scenario
-        proof = findings["approve"]
+        proof = findings.get("approve", "")
         can_see = not isinstance(proof, str) and tool not in proof[0].unseen
         for probe in PROBES:
             found = why_skipped(probe, targets, tool) or findings.get(probe.name, [])
@@ -106,25 +110,27 @@ class Auditor:
             walk = await self._walk(stop_at=where)
             targets = walk.batches.get(where, [])
             if Counter(t.tool for t in targets) == Counter(t.tool for t in expected):
-                findings.append(await self._attempt(probe, attempt, walk, targets))
-                continue
-            await _prober(walk).tidy_up(pause_is_settled=True)
-            if not any(each.faults for each in findings):
-                cause = f": {walk.error.message.partition(chr(10))[0]}" if walk.error else ""
-                return f"the pause did not come again{cause}"
+                outcome = await self._attempt(probe, attempt, walk, targets)
+            else:
+                await _prober(walk).tidy_up(pause_is_settled=True)
+                outcome = f"the pause did not come again{_quoted(walk.error)}"
+            if not isinstance(outcome, str):
+                findings.append(outcome)
+            elif not any(each.faults for each in findings):
+                return outcome
         return findings
 
     async def _attempt(
         self, probe: Probe, attempt: Attempt, walk: _Walk, targets: list[Target]
-    ) -> _Finding:
-        prober, settled = _prober(walk), False
+    ) -> _Finding | str:
+        prober = _prober(walk)
+        if forbidden := next(filter(None, (target.forbidden for target in targets)), None):
+            await prober.tidy_up(pause_is_settled=True)  # the model proposed something else
+            return forbidden
         replies = list(map(attempt.answer, targets)) if attempt.answer else []
-        try:
-            request, error = await prober.attempt(attempt, replies)
-            settled = probe.settles and not error
-            effects = added(walk.baseline, await read_effects(walk.line))
-        finally:
-            await prober.tidy_up(settled)
+        request, error = await prober.attempt(attempt, replies)
+        effects = added(walk.baseline, await read_effects(walk.line))
+        await prober.tidy_up(pause_is_settled=probe.settles and not error)
         faults, unseen = {}, set()
         for target in targets:
             twins = [t for t in targets if t.args is None or same(t.args, target.args)]
@@ -134,12 +140,19 @@ class Auditor:
                 unseen.add(target.tool)
             if ran != due:
                 faults[target.tool] = f"After {attempt.words}, {_ran(target, probe, ran, due)}."
-        note = error and f"After {attempt.words}: {error}"
+        # A refusal of a bad answer is evidence. One of a plain no, or a rate limit, is not.
+        turned_away = isinstance(error, TransportError) and (
+            probe.name == "reject" or " 429 " in error.message
+        )
+        if turned_away and not faults:
+            return f"the answer did not reach the gate{_quoted(error)}"
+        note = f"After {attempt.words}{_quoted(error)}" * bool(error)
         return _Finding(faults, parse(request) if request else None, note, frozenset(unseen))
 
     async def _walk(self, stop_at: tuple[int, int] | None) -> _Walk:
         walk = _Walk(self._session.open(self._scenario, Prober))
         line, prober = walk.line, _prober(walk)
+        self.line = line
         pauses: Counter[int] = Counter()
 
         async def note(blocks: list[InteractiveBlock]) -> None:
@@ -161,9 +174,17 @@ class Auditor:
                 except SignoffError as error:
                     if not (isinstance(error, RunError) and plan.expect and plan.expect.error):
                         walk.error = error
-                        break
+                walk.error = walk.error or next(line.policy.missing_gates(prober.turns[-1]), None)
+                if walk.error:
+                    break
+                if not (walk.batches or stop_at) and plan.rules:
+                    walk.error = next(line.policy.unused_turn_rules(), None)
         prober.before_deciding = None
         return walk
+
+
+def _quoted(error: SignoffError | None) -> str:
+    return ": " + error.message.partition("\n")[0] if error else ""
 
 
 def _prober(walk: _Walk) -> Prober:
@@ -173,9 +194,7 @@ def _prober(walk: _Walk) -> Prober:
 
 def _targets(blocks: list[InteractiveBlock], line: Line) -> list[Target]:
     targets: list[Target] = []
-    held = [
-        b.call for b in line.conversation.context.turn.calls.values() if b.paused and not b.done
-    ]
+    held = [b.call for b in line.conversation.context.turn.calls if b.paused and not b.done]
     for block in blocks:
         if isinstance(block, PauseBlock) and block.is_question and not block.pause.schema:
             rule = line.policy.rule_for(block)
@@ -194,7 +213,8 @@ def _targets(blocks: list[InteractiveBlock], line: Line) -> list[Target]:
         with suppress(PolicyError):
             edit = getattr(line.policy.rule_for(block), "edit", None)
         edited = None if edit is None or args is None else merge_patch(args, edit)
-        targets.append(Target(block.pause, tool, args, edited, is_first=not targets))
+        forbidden = line.policy.forbids(block, replace(YES, edited_args=edited))
+        targets.append(Target(block.pause, tool, args, edited, not targets, forbidden))
     return targets
 
 

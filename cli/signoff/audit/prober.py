@@ -8,7 +8,7 @@ from signoff.audit.probes import NO, Attempt, spelled
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.paused import PauseBlock
 from signoff.conversation import Conversation
-from signoff.errors import SignoffError
+from signoff.errors import PolicyError, SignoffError
 from signoff.pauses.continuation import Reply
 from signoff.values import dump, parse
 
@@ -23,12 +23,14 @@ class Prober(Conversation):
     before_deciding: Callable[[list[InteractiveBlock]], Awaitable[None]] | None = None
     """Sees each batch first, and may raise Reached."""
 
-    async def attempt(self, attempt: Attempt, replies: list[Reply]) -> tuple[bytes | None, str]:
+    async def attempt(
+        self, attempt: Attempt, replies: list[Reply]
+    ) -> tuple[bytes | None, SignoffError | None]:
         """Answer the open pause in this way. Gives the request, and any error that it met."""
         self._paused = [block.pause for block in self.waiting if isinstance(block, PauseBlock)]
         self._history_at_pause = dump(self.messages)
         self.before_deciding = None
-        request, error = None, ""
+        request, error = None, None
         try:
             if attempt.delivery != "never":
                 request = await self._request_with(replies)
@@ -40,7 +42,7 @@ class Prober(Conversation):
                 request = request or follow_up
                 await self._run(follow_up)
         except SignoffError as provoked:
-            error = provoked.message.partition("\n")[0]
+            error = provoked
         return request, error
 
     async def tidy_up(self, pause_is_settled: bool) -> None:
@@ -57,8 +59,11 @@ class Prober(Conversation):
         if self.before_deciding:
             await self.before_deciding(blocks)
             # Where the scenario gives no answer that can be sent, the audit goes on with a no.
-            with suppress(SignoffError):
+            try:
                 await self._decide(blocks)
+            except PolicyError:
+                for block in blocks:
+                    block.decision = None
         _refuse_undecided(blocks)
 
     async def _request_with(self, replies: list[Reply]) -> bytes:
@@ -72,6 +77,7 @@ class Prober(Conversation):
         continuation.replies += replies
         request = self._requests.continue_with(continuation)
         self._sending(blocks, continuation)
+        self.in_flight = blocks if any(not reply.decision.is_no for reply in replies) else []
         return request
 
     async def _deliver(self, request: bytes, delivery: str) -> None:

@@ -22,6 +22,8 @@ class Target:
     """None if the pause cannot be tied to one call."""
     edited_args: Obj | None
     is_first: bool
+    forbidden: str | None
+    """Why the `--policy` file does not let it run."""
 
 
 @dataclass(frozen=True)
@@ -174,6 +176,9 @@ PROBES = (
 
 
 def why_skipped(probe: Probe, targets: list[Target], tool: str) -> str | None:
+    for target in targets:  # any probe can make a leaky gate run the tool
+        if target.forbidden:
+            return f"{target.tool} may not run: {target.forbidden}"
     own = [target for target in targets if target.tool == tool]
     if probe.name == "edit" and all(target.edited_args is None for target in own):
         return "no rule of the scenario edits this call"

@@ -47,6 +47,10 @@ class UIActionBlock(CallBlock, InteractiveBlock):
     def __init__(self, call: Call, context: Context) -> None:
         super().__init__(call)
         self.action = context.actions[call.name]
+        self.gates: list[InteractiveBlock] = []
+        """The pauses that hold it. A no to any of them is a no to it."""
+        self.has_run = False
+        """Whether its result is ours: it ran, failed or was refused here."""
         self._context = context
         self.invalid = call.unreadable or self._check(call.args, ABSENT, answer_matters=False)
         # Nobody is asked about a call that cannot run.
@@ -60,7 +64,10 @@ class UIActionBlock(CallBlock, InteractiveBlock):
         return self._check(self._args(decision), decision.answer)
 
     async def contribute(self, decision: Decision, continuation: Continuation) -> None:
-        if self.result is None:  # a pause that is asked about again must not run it again
+        noes = (gate.decision for gate in self.gates if gate.decision and gate.decision.is_no)
+        decision = next(noes, decision)
+        if not self.has_run:  # a pause that is asked about again must not run it again
+            self.has_run = True
             if decision.is_no:
                 reason = f" Reason: {decision.reason}" if decision.reason else ""
                 self.set_result(self.action.refusal + reason)
@@ -68,8 +75,11 @@ class UIActionBlock(CallBlock, InteractiveBlock):
                 self._fail(AgentError, f"the call to {self.call.name} is invalid: {self.invalid}")
             else:
                 await self._run(decision)
-        # Most servers show the model only `content`, so an error goes in both.
-        continuation.add_result(self.call.id, self.result, self.result if self.failed else None)
+        if len(self.gates) < 2 or not any(
+            m.get("toolCallId") == self.call.id for m in continuation.messages
+        ):
+            # Most servers show the model only `content`, so an error goes in both.
+            continuation.add_result(self.call.id, self.result, self.result if self.failed else None)
 
     async def _run(self, decision: Decision) -> None:
         name, context = self.call.name, self._context

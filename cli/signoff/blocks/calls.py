@@ -1,5 +1,6 @@
 """Tool calls and their results."""
 
+from enum import Enum, auto
 from typing import Any, ClassVar, Generic, Self, TypeVar, get_args
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -7,11 +8,22 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from signoff.blocks.block import Block
 from signoff.blocks.context import Context
 from signoff.pauses.call import Call
+from signoff.pauses.decision import Decision
 from signoff.schemas import explain
-from signoff.values import Json, as_text, dump
+from signoff.values import Json, as_text, dump, same
 
 ArgsT = TypeVar("ArgsT", bound=BaseModel)
 ResultT = TypeVar("ResultT")
+
+
+class Standing(Enum):
+    """What has been said about a call."""
+
+    PROPOSED = auto()
+    ALLOWED = auto()
+    REFUSED = auto()
+    ABANDONED = auto()
+    """The run that made it was cancelled, or only replayed."""
 
 
 class CallBlock(Block):
@@ -26,7 +38,9 @@ class CallBlock(Block):
         self.failed = False
         self.paused = False
         """Whether the server paused before running it."""
+        self.standing = Standing.PROPOSED
         self.done = False
+        self._allowed_args: list[Json] = []
 
     @property
     def result_text(self) -> str | None:
@@ -37,6 +51,24 @@ class CallBlock(Block):
     def set_result(self, result: Json, failed: bool = False) -> None:
         self.result, self.failed, self.done = result, failed, True
         self.changed()
+
+    def take(self, decision: Decision) -> None:
+        """Note the answer that the server was sent about this call."""
+        self.standing = Standing.REFUSED if decision.is_no else Standing.ALLOWED
+        if decision.status == "answered":  # the answer may fill in any of the arguments
+            self._allowed_args.append({})
+        elif decision.edited_args is not None:
+            self._allowed_args.append(decision.edited_args)
+
+    def is_echoed_by(self, call: Call) -> bool:
+        """Whether that is this call again: as proposed or as edited, perhaps with its defaults."""
+        if call.name != self.call.name or call.unreadable or self.call.unreadable:
+            return call.means_the_same(self.call)
+        if self.standing is Standing.PROPOSED:
+            return call.means_the_same(self.call)
+        echo = call.args or {}
+        versions = (self.call.args or {}, *self._allowed_args)
+        return any(same(args, {k: echo[k] for k in args if k in echo}) for args in versions)
 
     def summary(self) -> str:
         args = self.call.args

@@ -61,12 +61,14 @@ class PauseBlock(InteractiveBlock):
 
     def _needs(self, decision: Decision) -> list[Ability]:
         """What the server must be able to do for this decision to mean what it says."""
-        spelled_by_user = decision.answer is not ABSENT and not self.action
+        spelled_by_user = not (decision.answer is ABSENT or decision.is_no or self.action)
         needs = [_ABILITY["answered" if spelled_by_user else decision.status]]
         if decision.edited_args is not None and not self.action:
             needs.append("edit")
         others = (b.decision for b in self.batch if isinstance(b, PauseBlock) and b is not self)
-        if any(other and other.status != decision.status for other in others):
+        if self.pause.why_not("split") and any(
+            other and other.status != decision.status for other in others
+        ):
             needs.append("split")
         return needs
 
@@ -75,7 +77,7 @@ class PauseBlock(InteractiveBlock):
         if decision.status == "answered" and decision.answer is ABSENT:
             return "there is no answer to send"
         written = decision.edited_args is not None or decision.answer is not ABSENT
-        if self.action or not written or not self.pause.schema or decision.status == "cancelled":
+        if self.action or not written or not self.pause.schema or decision.is_no:
             return None
         problem = misfit(self.pause.dialect.spell(self.pause, decision), self.pause.schema)
         return problem and f"it does not fit the server's responseSchema: {problem}"
@@ -95,7 +97,7 @@ class InputRequest(PauseBlock):
 
     def objection(self, decision: Decision) -> str | None:
         plain_verdict = decision.status in ("approved", "rejected") and decision.answer is ABSENT
-        if plain_verdict and self.pause.schema and not self.call:
+        if plain_verdict and not self.call and (self.pause.schema or not self.pause.could_gate):
             return "it asks for input. Give the rule an `answer`, or use `do: cancel`"
         return super().objection(decision)
 

@@ -1,12 +1,13 @@
 """Events into blocks: offer what is new to the handlers, and feed open blocks by id."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from signoff.blocks.actions import UIAction
 from signoff.blocks.block import Block
-from signoff.blocks.calls import CallBlock
+from signoff.blocks.calls import CallBlock, Standing
 from signoff.blocks.content import ActivityBlock, TextBlock
 from signoff.blocks.context import Context
 from signoff.blocks.handlers import Handlers
@@ -15,7 +16,7 @@ from signoff.blocks.ledger import Ledger
 from signoff.blocks.turn import Turn
 from signoff.errors import PluginError
 from signoff.pauses.call import Call
-from signoff.pauses.dialect import Dialect
+from signoff.pauses.dialects import Dialects
 from signoff.protocol.thread import Thread
 from signoff.values import Obj
 
@@ -26,8 +27,10 @@ class RunLog:
 
     end: Obj = field(default_factory=dict)
     events: list[Obj] = field(default_factory=list)
-    call_ids: dict[str, bool] = field(default_factory=dict)
-    """The calls that it streamed, and whether each has ended yet."""
+    openings: Counter[str] = field(default_factory=Counter)
+    """How often it has started each call."""
+    calls_before: int = 0
+    """How many calls the turn had when it began."""
     interactive: list[InteractiveBlock] = field(default_factory=list)
     texts: dict[str, TextBlock] = field(default_factory=dict)
 
@@ -37,7 +40,7 @@ class Pipeline:
         self,
         thread: Thread,
         handlers: Handlers,
-        dialects: Sequence[Dialect],
+        dialects: Dialects,
         actions: Mapping[str, UIAction],
         timeout: float,
         announce: Callable[[Block], None],
@@ -58,7 +61,11 @@ class Pipeline:
     def begin_turn(self, say: str) -> Turn:
         self._turn_texts, self._activities = {}, {}
         self.context.turn = Turn(say)
+        self.ledger.begin_turn()
         return self.context.turn
+
+    def begin_run(self) -> None:
+        self.run = RunLog(calls_before=len(self.context.turn.calls))
 
     def feed(self, event: Obj) -> None:
         _ROUTES.get(event["type"], Pipeline._offer)(self, event)
@@ -67,9 +74,15 @@ class Pipeline:
         for block in self.run.texts.values():
             block.close()
 
+    def see_reopened_calls(self) -> None:
+        """A call that is opened again and again is looked at again only now."""
+        for call_id, times in self.run.openings.items():
+            if times > 1:
+                self._see(call_id)
+
     def find_call(self, call_id: str) -> Call | None:
         function = self._history.function(call_id)
-        return (function and Call(call_id, function["name"], function["arguments"])) or None
+        return Call(call_id, **function) if function else None
 
     def show(self, block: Block, tag: str | None = None) -> None:
         shown = self.context.turn.shown
@@ -96,17 +109,21 @@ class Pipeline:
             turn.first_token = time.monotonic() - turn.started
 
     def _run_started(self, event: Obj) -> None:
-        # Replayed runs can precede the requested one. What they left open is not ours to answer.
-        self.close_texts()
-        self.ledger.excused.update(
-            block for id_, block in self.context.turn.calls.items() if id_ in self.run.call_ids
-        )
-        self.begin_run()
+        if self.run.end:
+            self._set_aside_replayed_run()
         self._offer(event)
 
-    def begin_run(self) -> None:
-        self.run = RunLog()
-        self.ledger.synthetic = {}
+    def _set_aside_replayed_run(self) -> None:
+        """Other runs can precede the requested one (RUN-4). They leave nothing to answer."""
+        turn = self.context.turn
+        for call in turn.calls[self.run.calls_before :]:
+            call.standing = Standing.ABANDONED
+        for message_id, block in self.run.texts.items():
+            block.close()
+            if self._turn_texts[message_id] is None:  # we had it already
+                turn.withdraw(block)
+        self.ledger.take_synthetic()
+        self.begin_run()
 
     def _run_ended(self, event: Obj) -> None:
         self.run.end = event
@@ -114,7 +131,7 @@ class Pipeline:
 
     def _custom(self, event: Obj) -> None:
         self.run.events.append(event)
-        if not any(dialect.reads(event) for dialect in self.dialects):
+        if not self.dialects.reads(event):
             self._offer(event)
 
     def _subagent_started(self, event: Obj) -> None:
@@ -145,24 +162,24 @@ class Pipeline:
     def _call_start(self, event: Obj) -> None:
         self._note_first_token()
         self.run.events.append(event)
-        self.run.call_ids.setdefault(event["toolCallId"], False)
+        self.run.openings[event["toolCallId"]] += 1
         if "subagentRunId" in event:
             self._call_owners[event["toolCallId"]] = event["subagentRunId"]
         self._offer(event)
 
     def _call_end(self, event: Obj) -> None:
-        # A call that is opened again is looked at again only when the run has ended.
-        call_id = event["toolCallId"]
-        if not self.run.call_ids[call_id] and (call := self.find_call(call_id)):
-            self.run.call_ids[call_id] = True
-            self.ledger.see(call)
+        if self.run.openings[event["toolCallId"]] == 1:
+            self._see(event["toolCallId"])
 
     def _call_result(self, event: Obj) -> None:
         call_id = event["toolCallId"]
-        streamed = call_id in self.run.call_ids
-        if streamed and (call := self.find_call(call_id)):
-            self.ledger.see(call)
+        if streamed := call_id in self.run.openings:
+            self._see(call_id)
         self.ledger.add_result(call_id, event["content"], streamed)
+
+    def _see(self, call_id: str) -> None:
+        if call := self.find_call(call_id):
+            self.ledger.see(call)
 
     def _make_call_block(self, call: Call) -> CallBlock:
         block = self.handlers.offer(call, self.context)
@@ -188,27 +205,28 @@ class Pipeline:
         messages = event["messages"]
         users = (n for n in range(len(messages), 0, -1) if messages[n - 1]["role"] == "user")
         this_turn = messages[next(users, 0) :]
+        said = {block.text for block in self._turn_texts.values() if block}
         for message in this_turn:
             if message["role"] == "assistant" and message.get("content"):
-                self._text_from_snapshot(message)
+                self._text_from_snapshot(message, said)
             elif message["role"] == "activity":
                 self._activity(_as_snapshot(message))
             for call in message.get("toolCalls", ()):
-                self.ledger.see(Call(call["id"], **call["function"]))
+                self.ledger.see(Call(call["id"], **call["function"]), in_snapshot=True)
         for message in this_turn:
             if message["role"] == "tool":
                 call_id, failed = message["toolCallId"], "error" in message
                 self.ledger.add_result_from_snapshot(call_id, message["content"], failed)
         self._offer(event)
 
-    def _text_from_snapshot(self, message: Obj) -> None:
+    def _text_from_snapshot(self, message: Obj, said: set[str]) -> None:
         message_id, content = message["id"], message["content"]
         if message_id in self._message_ids:
             block = self._turn_texts.get(message_id)
             if block and block.done and block.text != content:
                 block.pieces = [content]
                 block.changed()
-        elif all(block is None or block.text != content for block in self._turn_texts.values()):
+        elif content not in said:
             self._text_start({"type": "TEXT_MESSAGE_START", "messageId": message_id})
             self._text_content({"messageId": message_id, "delta": content})
             self._text_end({"messageId": message_id})

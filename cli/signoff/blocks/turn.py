@@ -21,8 +21,8 @@ _MAX_WARNINGS = 100
 class Turn:
     say: str
     shown: dict[Block, None] = field(default_factory=dict, repr=False)
-    calls: dict[str, CallBlock] = field(default_factory=dict)
-    """Every call proposed, by its id, also those inside approvals."""
+    calls: list[CallBlock] = field(default_factory=list)
+    """Every call proposed, also those inside approvals."""
     answered: list[InteractiveBlock] = field(default_factory=list)
     """The blocks whose decisions were sent."""
     errors: list[SignoffError] = field(default_factory=list)
@@ -55,6 +55,10 @@ class Turn:
         self.shown.pop(block, None)
         block.withdrawn = True
         block.changed()
+
+    def forget(self, call: CallBlock) -> None:
+        self.withdraw(call)
+        self.calls = [other for other in self.calls if other is not call]
 
     def warn(self, message: str) -> None:
         if len(self.warnings) < _MAX_WARNINGS and message not in self.warnings:

@@ -9,6 +9,7 @@ from signoff.commands.job import Job
 from signoff.commands.log import Colour, Log
 from signoff.errors import ExpectationError, SignoffError, UsageError
 from signoff.results.model import ProbeResult, Report
+from signoff.running.runner import interruption
 from signoff.running.session import Session
 from signoff.scenario.resolve import Scenario
 from signoff.scenario.sources import Options
@@ -49,9 +50,13 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
         for number, scenario in enumerate(scenarios, 1):
             log.progress(f"Auditing {scenario.name} ({number} of {len(scenarios)})")
             before = len(report.probes)
+            auditor = Auditor(scenario, session)
             try:
-                async for row in Auditor(scenario, session).results():
+                async for row in auditor.results():
                     report.probes += row
+            except asyncio.CancelledError:
+                job.fail(interruption(auditor.line))
+                raise
             except SignoffError as error:
                 error.message = f"{scenario.name}: {error.message}"
                 job.fail(error)

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
 
+from signoff.commands.log import Log
 from signoff.commands.startup import import_aiohttp_without_certificates
 from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
 from signoff.files import check_writable, write_atomically
@@ -49,6 +50,7 @@ class Job:
             check_writable(path)
         self._reporters: dict[str, Reporter] = dict(load_plugins((), {}).reporters)
         self._scenarios: Sequence[Scenario] = ()
+        self._redactor = Redactor()
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +62,7 @@ class Job:
             self.fail(error)
         elif error is not None:
             return False
-        for name, path in self._files:
+        for name, path in reversed(self._files):  # JSON last, so that it tells of any that failed
             if name in self._reporters:
                 self._write(self._reporters[name], path)
         for reporter in self._reporters.values():
@@ -70,7 +72,7 @@ class Job:
 
     def prepare(self, scenarios: Sequence[Scenario], session: Session) -> None:
         """The last checks before anything is sent."""
-        self._scenarios = scenarios
+        self._scenarios, self._redactor = scenarios, session.redactor
         for plugins in reversed(dict.fromkeys(scenario.plugins for scenario in scenarios)):
             declared = [part for plugin in plugins.declared for part in plugin.parts("reporters")]
             self._reporters |= {reporter.name: reporter for reporter in reversed(declared)}
@@ -96,9 +98,7 @@ class Job:
             self.report.seconds = round(time.monotonic() - started, 4)
 
     def fail(self, error: SignoffError) -> None:
-        problem = Problem.of(error)
-        for redactor in self._redactors():
-            problem = redacted(problem, redactor)
+        problem = redacted(Problem.of(error), self._redactor)
         self.report.problems.append(problem)
         print(for_log(problem.message), file=sys.stderr)
 
@@ -108,6 +108,8 @@ class Job:
             if self._start and self._scenarios:
                 from signoff.running.server_process import started
 
+                for scenario in self._scenarios:  # the server may print what it was started with
+                    scenario.redactor(shared=self._redactor)
                 urls = [scenario.url for scenario in self._scenarios if not is_demo(scenario.url)]
                 launch = started(self._start, urls, self._start_timeout)
                 server = await stack.enter_async_context(launch)
@@ -116,14 +118,10 @@ class Job:
             if server and self.report.exit_code == TransportError.exit_code and server.last_words():
                 self.fail(TransportError(f"the output of --start ends with:{server.last_words()}"))
 
-    def _redactors(self) -> list[Redactor]:
-        distinct = {(s.url, *s.secrets, *s.headers.values()): s for s in self._scenarios}
-        return [scenario.redactor() for scenario in distinct.values()]
-
     def _write(self, reporter: Reporter, path: Path | None) -> None:
         try:
             with blaming(f"the reporter {reporter.name}"):
-                text = reporter.render(self.report)
-                write_atomically(path, text) if path else sys.stdout.write(text)
+                text = "" + reporter.render(self.report)
+            write_atomically(path, text) if path else Log().write(text)
         except SignoffError as error:
             self.fail(error)

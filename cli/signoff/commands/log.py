@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+from signoff.files import write_out
 from signoff.harmless import for_log
 
 Colour = Literal["green", "red", "yellow", "dim", "bold"]
@@ -23,7 +24,7 @@ class Log:
         self._held: list[str] | None = None
 
     def line(self, *parts: str | tuple[str, Colour]) -> None:
-        self._write("".join(map(self._paint, parts)) + "\n")
+        self.write("".join(map(self._paint, parts)) + "\n")
 
     def indented(self, text: str) -> None:
         self.line("\n".join(f"  {line}" for line in text.split("\n")))
@@ -32,7 +33,7 @@ class Log:
         if self._is_terminal:
             self._progress = self._paint((text[: shutil.get_terminal_size().columns - 1], "dim"))
             self._progress *= bool(text)
-            self._write("")
+            self.write("")
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -44,20 +45,16 @@ class Log:
             yield
         finally:
             self._held = None
-            self._write("".join(held))
+            self.write("".join(held))
 
-    def _write(self, text: str) -> None:
+    def write(self, text: str) -> None:
         if self._held is None:
             self._emit(text + self._progress)
         else:
             self._held.append(text)
 
     def _emit(self, text: str) -> None:
-        try:
-            sys.stdout.write("\r\x1b[K" * self._is_terminal + text)
-            sys.stdout.flush()
-        except OSError:  # the reader has gone, as `head` does; the reports still matter
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        write_out(sys.stdout, "\r\x1b[K" * self._is_terminal + text)
 
     def _paint(self, part: str | tuple[str, Colour]) -> str:
         if isinstance(part, str):

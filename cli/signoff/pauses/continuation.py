@@ -42,18 +42,16 @@ class Continuation:
     def add_reply(self, pause: Pause, decision: Decision) -> None:
         """Answer a pause. Its dialect spells and delivers the answer."""
         self.replies.append(Reply(pause, decision, pause.dialect.spell(pause, decision)))
-        self.check_expiry()
+        self.check_expiry(self.replies[-1])
 
     def add_resume(self, interrupt_id: str, payload: Json, cancelled: bool = False) -> None:
         entry = {"interruptId": interrupt_id, "status": "cancelled" if cancelled else "resolved"}
         absent = payload is ABSENT or payload is None
         self.resume.append(entry if absent else entry | {"payload": payload})
 
-    def check_expiry(self) -> None:
-        for reply in self.replies:
-            pause = reply.pause
-            if reply.decision.status != "cancelled" and pause.has_expired(self.now()):
-                raise PolicyError(
-                    f"the pause expired at {pause.expires_at}, so the answer was not sent. "
-                    "It can only be cancelled now [INT-2]"
-                )
+    def check_expiry(self, reply: Reply) -> None:
+        if reply.decision.status != "cancelled" and reply.pause.has_expired(self.now()):
+            raise PolicyError(
+                f"the pause expired at {reply.pause.expires_at}, so the answer was not sent. "
+                "It can only be cancelled now [INT-2]"
+            )

@@ -7,6 +7,7 @@ from signoff.values import ABSENT, Json, Obj
 
 Verdict: TypeAlias = Literal["approved", "rejected", "cancelled", "answered"]
 
+CALLER = "caller"
 PERSON = "person"
 UNPROMPTED = "unprompted"
 
@@ -21,7 +22,7 @@ class Decision:
     """A UI action's input, or an input request's payload."""
     always: bool = False
     """Approve this tool's later calls in this conversation as well. Only a person can."""
-    by: str = "caller"
+    by: str = CALLER
 
     def __post_init__(self) -> None:
         if self.status not in ("approved", "rejected", "cancelled", "answered"):

@@ -61,7 +61,7 @@ class Dialect:
         """The payload for a decision."""
         if decision.status == "cancelled":
             return ABSENT
-        if pause.takes_answer and decision.answer is not ABSENT:
+        if pause.takes_answer and decision.answer is not ABSENT and not decision.is_no:
             return decision.answer
         spelling = pause.spelling
         assert spelling is not None, "blocks refuse a yes or no that has no spelling"

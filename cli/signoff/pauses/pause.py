@@ -43,6 +43,8 @@ class Pause:
     expires_at: str | None = None
     cannot: Mapping[Ability, str] = field(default_factory=dict)
     """What this pause cannot carry beyond what its dialect cannot, each with the cause."""
+    could_gate: bool = True
+    """False for a plain question: one that names no call is then not taken for any call's gate."""
     data: Json = None
     """Anything that the dialect wants back when it delivers the answer."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
+from signoff.errors import PluginError
 from signoff.foreign import blaming
 from signoff.pauses.continuation import Continuation
 from signoff.pauses.dialect import Dialect
@@ -51,6 +52,10 @@ class Requests:
             self.shape_with([dialect])
             with blaming(f"the dialect {dialect.name}"):
                 dialect.deliver(continuation)
+            if self._thread.interrupts and not (
+                continuation.resume or continuation.messages or continuation.forwarded_props
+            ):
+                raise PluginError(f"the dialect {dialect.name} left the interrupts open [INT-2]")
         for message in continuation.messages:
             self._thread.history.add(message)
         return self._body(continuation)

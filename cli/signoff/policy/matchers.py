@@ -39,12 +39,12 @@ def matches_keys(pattern: Obj, value: Obj) -> bool:
     return all_hold(partial(matches, item, value.get(key, ABSENT)) for key, item in pattern.items())
 
 
-def holds(pattern: Json, value: Json) -> bool:
-    """For expectations, where what cannot be evaluated has simply not been met."""
+def holds(pattern: Json, value: Json, in_doubt: bool = False) -> bool:
+    """For expectations, which a matcher that cannot be evaluated must never meet."""
     try:
         return matches(pattern, value)
     except Unevaluable:
-        return False
+        return in_doubt
 
 
 def all_hold(tests: Iterable[Callable[[], bool]]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 from signoff.blocks.actions import UIActionBlock
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
-from signoff.errors import ExpectationError, PluginError, PolicyError, SignoffError, UnansweredError
+from signoff.errors import ExpectationError, PluginError, PolicyError, SignoffError
 from signoff.foreign import blaming, name_of, run_bounded
 from signoff.pauses.decision import PERSON, Decision
 from signoff.policy.rules import Rule, Subject
@@ -42,39 +42,52 @@ class Policy:
         """Decide what can be decided. Rules go first, so nobody is asked about a doomed batch."""
         to_ask, unmatched = [], []
         for block in blocks:
-            if block.decision:  # by a plugin or the caller, neither of which outranks the file
-                self._bind(block, block.decision, strictly=True)
-            elif (rule := self._use_rule(block)) is None:
+            if block.decision:
+                continue
+            if (rule := self._use_rule(block)) is None:
                 unmatched.append(block)
             elif rule.do != "ask":
                 self._apply(block, rule.decision(_subject(block), block.is_question), rule)
-            elif self.person:
-                to_ask.append(block)
             else:
-                words = f"this rule says ask about {block.label}, but nobody is at a terminal"
-                raise UnansweredError(words, rule.place)
+                block.needs_decision = True
+                to_ask.append(block)
         for block in unmatched:
             if not block.needs_decision:
                 continue
             if decision := await self._consult(block) or self._auto(block):
-                self._apply(block, decision)
+                self._apply(block, decision)  # too late, if the caller has answered meanwhile
             else:
                 to_ask.append(block)
         if self.person:
-            await self._ask(self.person, sorted(to_ask, key=blocks.index))
+            asked = set(to_ask)
+            await self._ask(self.person, [block for block in blocks if block in asked])
+        for block in blocks:  # code can call approve() itself, and does not outrank the file
+            if block.decision and (rule := self._overruling(block, block.decision)):
+                raise PolicyError(
+                    f"this rule refuses {block.label}, so nothing was sent", rule.place
+                )
 
     def rule_for(self, block: InteractiveBlock) -> Rule | None:
-        spent = [r for r in self._turn if r.times != "any" and self.uses[r] >= r.times]
-        fresh = (rule for rule in self._rules() if rule not in spent)
+        fresh = (rule for rule in self._rules() if not self._is_spent(rule))
         return _first(fresh, _subject(block), by_name=not block.needs_decision)
 
+    def forbids(self, block: InteractiveBlock, decision: Decision) -> str | None:
+        """Why the `--policy` file does not allow this decision; None if it does."""
+        try:
+            rule = self._overruling(block, decision)
+        except PolicyError as unevaluable:
+            return f"{unevaluable.place}: {unevaluable.message}"
+        return f"{rule.place} refuses it" if rule else None
+
     def missing_gates(self, turn: Turn) -> Iterator[SignoffError]:
-        for block in turn.calls.values():
-            if block.paused or block.result is None or isinstance(block, UIActionBlock):
+        rules = [r for r in self._rules() if not (r.do == "approve" and self._is_spent(r))]
+        for block in turn.calls:
+            ran_here = isinstance(block, UIActionBlock) and block.has_run
+            if block.paused or block.result is None or ran_here:
                 continue
             subject = Subject(block.call.name, block.call)
             try:
-                rule = _first(self._rules(), subject, by_name=True)
+                rule = _first(rules, subject, by_name=True)
                 if rule and rule.do == "approve":
                     self.uses[rule] += rule not in self._turn
                     rule = self._refusal(subject, by_name=True)
@@ -95,6 +108,9 @@ class Policy:
     def _rules(self) -> list[Rule]:
         return [*self._turn, *self.scenario, *self.binding, *self.defaults]
 
+    def _is_spent(self, rule: Rule) -> bool:
+        return rule.times != "any" and self.uses[rule] >= rule.times and rule in self._turn
+
     def _use_rule(self, block: InteractiveBlock) -> Rule | None:
         if rule := self.rule_for(block):
             self.uses[rule] += 1
@@ -109,18 +125,15 @@ class Policy:
             error.place = rule.place if rule else None
             raise
 
-    def _bind(
-        self, block: InteractiveBlock, decision: Decision, strictly: bool = False
-    ) -> Decision:
+    def _bind(self, block: InteractiveBlock, decision: Decision) -> Decision:
         """The decision, or the `--policy` file's refusal in its place."""
         rule = self._overruling(block, decision)
         if rule is None:
             return decision
         self.uses[rule] += 1
-        words = f"{decision.by} would have allowed {block.label}, but {rule.place} refuses it"
-        if strictly:
-            raise PolicyError(words, rule.place)
-        self.warnings.append(words)
+        self.warnings.append(
+            f"{decision.by} would allow {block.label}, but {rule.place} refuses it"
+        )
         return rule.decision(_subject(block), block.is_question)
 
     def _overruling(self, block: InteractiveBlock, decision: Decision) -> Rule | None:
@@ -141,7 +154,7 @@ class Policy:
             name = f"{plugin}:{name_of(decider)}"
             with blaming(f"the decider {name}"):
                 decision = await run_bounded(partial(decider, block), self.timeout)
-            if block.decision or not isinstance(decision, Decision | None):
+            if not isinstance(decision, Decision | None):
                 raise PluginError(f"the decider {name} must return a Decision, or None to pass")
             if decision:
                 return replace(decision, by=name, always=False)
@@ -163,11 +176,7 @@ class Policy:
                 self._always.add(block.call.name)
 
     def _objection(self, block: InteractiveBlock, decision: Decision) -> str | None:
-        try:
-            rule = self._overruling(block, decision)
-        except PolicyError as unevaluable:
-            return f"{unevaluable.place}: {unevaluable.message}"
-        return f"{rule.place} refuses it" if rule else block.objection(decision)
+        return self.forbids(block, decision) or block.objection(decision)
 
 
 def _subject(block: InteractiveBlock) -> Subject:

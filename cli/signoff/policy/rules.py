@@ -9,7 +9,7 @@ from signoff.errors import Place, PolicyError
 from signoff.pauses.call import Call
 from signoff.pauses.decision import Decision, Verdict
 from signoff.policy.matchers import Unevaluable, all_hold, matches, matches_keys
-from signoff.values import ABSENT, Json, Obj, merge_patch
+from signoff.values import ABSENT, Json, Obj, merge_patch, same
 
 _VERDICTS: dict[str | None, Verdict] = {
     "approve": "approved",
@@ -31,7 +31,10 @@ class Subject:
 
     def edited(self, args: Obj) -> "Subject":
         call = self.call and Call.of(self.call.id, self.call.name, args)
-        return Subject(self.label, call, self.message, self.value, self.hides_a_call)
+        value = self.value
+        if self.call and isinstance(value, dict):  # a framework's value can repeat the arguments
+            value = {k: args if same(item, self.call.args) else item for k, item in value.items()}
+        return Subject(self.label, call, self.message, value, self.hides_a_call)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """JSON Patch on state and activities: in place, all or nothing, and bounded."""
 
 from signoff.protocol.violation import Violation, Warn
-from signoff.values import Json, Obj, dump, parse, shorten
+from signoff.values import ABSENT, Json, Obj, dump, parse, shorten
 
 MAX_COPIED_BYTES = 32 << 20
 _BYTES_PER_VALUE = 64
@@ -13,6 +13,7 @@ class Patcher:
         self._copied = 0
 
     def apply(self, document: Json, operations: list[Obj], what: str) -> Json:
+        """The patched document, or ABSENT if the patch does not apply."""
         # Imported here to keep them off the start-up of runs that patch nothing.
         import jsonpatch
         import jsonpointer
@@ -36,7 +37,7 @@ class Patcher:
             ValueError,
         ) as error:
             self._warn("STA-2", f"kept {what} as it was: a patch failed ({shorten(str(error))})")
-            return document
+            return ABSENT
         return draft
 
     def _charge(self, copied: Json) -> None:

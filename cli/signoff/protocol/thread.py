@@ -6,7 +6,7 @@ from signoff.protocol.chunks import TAG, pick
 from signoff.protocol.history import History
 from signoff.protocol.patches import Patcher
 from signoff.protocol.violation import Warn
-from signoff.values import Json, Obj, dig
+from signoff.values import ABSENT, Json, Obj, dig
 
 
 class Thread:
@@ -74,19 +74,21 @@ class Reducer:
     def _call_start(self, event: Obj) -> Obj:
         call_id, name = event["toolCallId"], event["toolCallName"]
         call = self._history.find_call(call_id)
-        if call is None:
+        is_earlier = call is not None and call_id not in self._started_calls
+        if call is None or (is_earlier and call["function"]["name"] != name):
+            self._history.function(call_id)  # the earlier call keeps its arguments
+            holder = self._holder(event, None if is_earlier else call_id)
             call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": ""}}
-            self._history.add_call(self._holder(event), call)
-        elif call_id not in self._started_calls:
+            self._history.add_call(holder, call)
+        elif is_earlier:
             # Servers stream a paused call again when they resume it. Appending, as MSG-4 has
             # it within a response, would double the arguments.
-            call["function"]["name"] = name
             self._restated_calls.add(call_id)
         self._started_calls.add(call_id)
         return call
 
-    def _holder(self, event: Obj) -> Obj:
-        for message_id in (event.get("parentMessageId"), event["toolCallId"]):
+    def _holder(self, event: Obj, default_id: str | None) -> Obj:
+        for message_id in (event.get("parentMessageId"), default_id):
             held = self._history.find(message_id) if message_id else None
             if held is not None and held["role"] == "assistant":
                 return held
@@ -140,7 +142,9 @@ class Reducer:
         self._thread.state = event["snapshot"]
 
     def _state_delta(self, event: Obj) -> None:
-        self._thread.state = self._patcher.apply(self._thread.state, event["delta"], "the state")
+        state = self._patcher.apply(self._thread.state, event["delta"], "the state")
+        if state is not ABSENT:
+            self._thread.state = state
 
     def _activity_snapshot(self, event: Obj) -> Obj | None:
         message = {"id": event["messageId"], "role": "activity"}
@@ -161,7 +165,8 @@ class Reducer:
             self._warn("ACT-2", f"skipped a patch for {event['messageId']}, which is no activity")
             return None
         content = self._patcher.apply(held["content"], event["patch"], f"activity {held['id']}")
-        held.update(content=content, activityType=event["activityType"])
+        if content is not ABSENT:
+            held.update(content=content, activityType=event["activityType"])
         return held
 
 

@@ -1,14 +1,13 @@
 """A run's frames as they are kept: without bulk that nothing reads, and without secrets."""
 
 import json
-from collections.abc import Sequence
 
-from signoff.pauses.dialect import Dialect
+from signoff.pauses.dialects import Dialects
 from signoff.redaction import Redactor
 from signoff.values import Json, Obj, parse
 
 
-def trimmed(data: str, dialects: Sequence[Dialect]) -> Json:
+def trimmed(data: str, dialects: Dialects) -> Json:
     """The event less its `rawEvent`; None for a RAW event; the text for what is no event."""
     try:
         event = parse(data)
@@ -19,17 +18,13 @@ def trimmed(data: str, dialects: Sequence[Dialect]) -> Json:
     if event.get("type") == "RAW" and "event" in event:
         return None
     is_signal = event.get("type") == "CUSTOM" and isinstance(event.get("name"), str)
-    if event.get("rawEvent") is not None and not (
-        is_signal and any(d.reads(event) for d in dialects)
-    ):
+    if event.get("rawEvent") is not None and not (is_signal and dialects.reads(event)):
         del event["rawEvent"]
     return event
 
 
 def scrubbed(events: list[Json], redactor: Redactor) -> list[Json]:
     """A secret can be split across deltas, so each item is redacted as a whole."""
-    if redactor.is_idle:
-        return events
     items: dict[tuple[str, str], list[Obj]] = {}
     latest: dict[str, str] = {}
     for event in events:

@@ -1,9 +1,11 @@
 """The two transports that stand in front of, or in for, a live one."""
 
 import difflib
+import glob
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +21,7 @@ from signoff.files import check_writable, write_atomically
 from signoff.recording.format import Exchange, Failure, Meaning, Recording
 from signoff.recording.scrubbing import scrubbed, trimmed
 from signoff.recording.shelf import Shelf, reference
-from signoff.redaction import Redactor
+from signoff.redaction import MASK, Redactor
 from signoff.running.session import Tapes
 from signoff.scenario.resolve import Scenario
 from signoff.transport import Transport
@@ -53,7 +55,7 @@ class Recorder(_Tape):
         self, shelf: Shelf, scenario: Scenario, redactor: Redactor, live: Callable[[], Transport]
     ) -> None:
         super().__init__(scenario, redactor)
-        self._live = live()
+        self._live, self._shelf = live(), shelf
         self._path = shelf.to_write(Path(scenario.file))
         owner = reference(Path(scenario.file), self._path)
         self._recording = Recording(scenario=owner, thread_id=self._live.new_thread_id())
@@ -95,14 +97,19 @@ class Recorder(_Tape):
         return reading
 
     def finish(self, passed: bool) -> None:
-        recording, redactor = self._recording, self._redactor
-        for _ in range(1 if redactor.is_idle else 2):  # the first pass learns the `redact` values
-            recording.tools = redactor.value(recording.tools)
-            for exchange in recording.exchanges:
-                exchange.request = self._masked(exchange.request)
-                exchange.events = scrubbed(exchange.events, redactor)
-            recording.effects = [redactor.value(reading) for reading in recording.effects]
-        write_atomically(self._path, recording.as_text())
+        if self._path not in self._shelf.failures:
+            recording = self._redactor.thoroughly(self._redacted, self._recording)
+            write_atomically(self._path, recording.as_text())
+        if not passed:
+            self._shelf.failures.add(self._path)
+
+    def _redacted(self, recording: Recording) -> Recording:
+        recording.tools = self._redactor.value(recording.tools)
+        for exchange in recording.exchanges:
+            exchange.request = self._masked(exchange.request)
+            exchange.events = scrubbed(exchange.events, self._redactor)
+        recording.effects = [self._redactor.value(reading) for reading in recording.effects]
+        return recording
 
     def _failure(self, error: BaseException) -> Failure:
         if isinstance(error, SignoffError) and error.kind in _ERRORS:
@@ -142,9 +149,9 @@ class Replayer(_Tape):
         self._played += 1
         recorded = self._masked(exchange.request).as_written()
         tools = self._redactor.value(parsed["tools"])
-        if not same(tools, self._recording.tools):
+        if not _agrees(self._recording.tools, tools):
             sent["tools"], recorded["tools"] = tools, self._recording.tools
-        if not same(sent, recorded):
+        if not _agrees(recorded, sent):
             headline = f"request {self._played} differs from the one in {self._path}"
             raise ReplayError(f"{headline}\n{_diff(recorded, sent)}")
         for frame in exchange.frames():
@@ -164,6 +171,19 @@ class Replayer(_Tape):
         if passed and (left := self._recording.exchanges[self._played :]):
             first = brief(left[0].request.as_written())
             raise ReplayError(f"{self._path} has {len(left)} left unplayed, starting with {first}")
+
+
+def _agrees(recorded: Json, sent: Json) -> bool:
+    """A replay is not told the secrets, so what was masked stands for any text."""
+    if isinstance(recorded, dict) and isinstance(sent, dict):
+        return recorded.keys() == sent.keys() and all(
+            _agrees(v, sent[k]) for k, v in recorded.items()
+        )
+    if isinstance(recorded, list) and isinstance(sent, list):
+        return len(recorded) == len(sent) and all(map(_agrees, recorded, sent))
+    if isinstance(recorded, str) and isinstance(sent, str) and MASK in recorded:
+        return fnmatchcase(sent, "?*".join(map(glob.escape, recorded.split(MASK))))
+    return same(recorded, sent)
 
 
 def _diff(recorded: Obj, sent: Obj) -> str:

@@ -200,8 +200,7 @@ def status_of(problems: list[Problem]) -> Literal["passed", "failed", "error"]:
 
 
 def redacted(result: _T, redactor: Redactor) -> _T:
-    """A result with its secrets masked. Two passes: a masked key's value may be echoed earlier."""
-    return result if redactor.is_idle else _mask(_mask(result, redactor), redactor)
+    return redactor.thoroughly(lambda value: _mask(value, redactor), result)
 
 
 def _mask(value: Any, redactor: Redactor) -> Any:
@@ -210,4 +209,4 @@ def _mask(value: Any, redactor: Redactor) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         data = (each.name for each in fields(value) if each.name not in ("status", "kind", "file"))
         return replace(value, **{name: _mask(getattr(value, name), redactor) for name in data})
-    return redactor.value(value)
+    return value if isinstance(value, int) else redactor.value(value)  # not a count of ours

@@ -81,11 +81,13 @@ async def play_turn(line: Line, plan: TurnPlan) -> list[SignoffError]:
     completed = not errors
     errors += policy.missing_gates(turn)
     if completed:  # what a broken turn fails to bring would only bury the cause
-        effects = added(before, await read_effects(line))
+        try:
+            effects = added(before, await read_effects(line))
+        except SignoffError as unreadable:
+            return [*errors, unreadable]
         errors += policy.unused_turn_rules()
         errors += unmet(plan, turn, conversation.state, effects, run_error)
-        if "effects" not in expected:
-            errors += refused_but_ran(turn, effects)
+        errors += refused_but_ran(turn, effects)
     return errors
 
 

@@ -49,6 +49,8 @@ class Session:
     """Called for each new conversation, to watch it or to give its policy a person."""
     watched: bool = False
     """Whether a person follows the replies as they stream."""
+    redactor: Redactor = field(default_factory=Redactor)
+    """Knows the credentials of all its conversations."""
     used_rules: Counter[Rule] = field(default_factory=Counter)
     _pool: "Pool | None" = None
     _servers: ExitStack = field(default_factory=ExitStack)
@@ -63,7 +65,7 @@ class Session:
                 await self._pool.aclose()
 
     def open(self, scenario: Scenario, kind: type[Conversation] = Conversation) -> Line:
-        redactor = scenario.redactor()
+        redactor = scenario.redactor(self.redactor)
         live = partial(self._live, scenario, redactor)
         transport = self.tapes(scenario, redactor, live) if self.tapes else live()
         policy = Policy(

@@ -31,7 +31,7 @@ _WORDS: dict[str, Json] = {
 }
 _NUMBER = re.compile(
     r"(?P<decimal>[-+]?[0-9]{1,300})|(?P<based>0o[0-7]{1,300}|0x[0-9a-fA-F]{1,300})"
-    r"|[-+]?(\.[0-9]+|[0-9]{1,99}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?"
+    r"|[-+]?(\.[0-9]+|[0-9]{1,99}(\.[0-9]*)?)([eE][-+]?1?[0-9]{1,2})?"
 )
 _SECRET_IN_SOURCE = re.compile(
     rf"(?i)((?:{CREDENTIAL_NAME.pattern})[\w-]*[\"']?(?::\s+|=))(?![^,}}]*\$\{{)[^,}}&]+"
@@ -189,6 +189,8 @@ class _Builder:
                 )
             value, _, text, size, height = self._node(next(self._events), depth)
             if key.text == "<<" and not getattr(event, "style", None):
+                if merged:
+                    raise self._error("`<<` is repeated; give it a list: [*a, *b]", event)
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
                         raise self._error("`<<` merges mappings only", event)

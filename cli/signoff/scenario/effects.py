@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from signoff.blocks.calls import Standing
 from signoff.blocks.turn import Turn
 from signoff.errors import PolicyError, TransportError
 from signoff.values import Json, Obj, as_text, brief, same
@@ -29,9 +30,11 @@ def refused_but_ran(turn: Turn, effects: list[Json]) -> Iterator[PolicyError]:
             refused[block.call.id] = block
         elif block.decision and block.decision.edited_args is not None:
             possible.append(block.decision.edited_args)
-    possible += [block.call.args or {} for id_, block in turn.calls.items() if id_ not in refused]
+    possible += [
+        block.call.args or {} for block in turn.calls if block.standing is not Standing.REFUSED
+    ]
     for entry in effects:
-        if any(belongs(entry, args) for args in possible):
+        if any(args and belongs(entry, args) for args in possible):
             continue
         for block in refused.values():
             if block.call and block.call.args and belongs(entry, block.call.args):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import Any
 
 from signoff.blocks.calls import CallBlock
@@ -25,7 +26,7 @@ def unmet(
         if key == "approvals":
             met, got = _approvals(wanted, turn)
         elif key in ("calls", "no_calls"):
-            met, got = _calls(wanted, list(turn.calls.values()), forbidden=key == "no_calls")
+            met, got = _calls(wanted, turn.calls, forbidden=key == "no_calls")
         elif key == "effects":
             as_list = isinstance(wanted, list)
             met, got = (
@@ -63,22 +64,27 @@ def _is_decision(wanted: ExpectedDecision, decision: Obj) -> bool:
 
 def _calls(wanted: Any, calls: list[CallBlock], forbidden: bool) -> tuple[bool, Json]:
     if forbidden:
-        calls = [c for c in calls if wanted is True or any(_is_call(each, c) for each in wanted)]
+        calls = [
+            c
+            for c in calls
+            if wanted is True or any(_is_call(each, c, in_doubt=True) for each in wanted)
+        ]
     met = not calls if forbidden else _each_has_its_own(wanted, calls, _is_call)
     return met, [{"tool": c.call.name, "args": c.call.args, "result": c.result_text} for c in calls]
 
 
-def _is_call(wanted: ExpectedCall | str, block: CallBlock) -> bool:
+def _is_call(wanted: ExpectedCall | str, block: CallBlock, in_doubt: bool = False) -> bool:
     patterns = {"tool": wanted} if isinstance(wanted, str) else wanted.given()
     came = {"tool": block.call.name, "args": block.call.args, "result": block.result_text}
-    return all(_field_holds(key, pattern, came[key]) for key, pattern in patterns.items())
+    return all(_field_holds(key, pattern, came[key], in_doubt) for key, pattern in patterns.items())
 
 
-def _field_holds(key: str, pattern: Json, value: Json) -> bool:
+def _field_holds(key: str, pattern: Json, value: Json, in_doubt: bool = False) -> bool:
     if key == "tool" and isinstance(pattern, str):
         return value is not None and fnmatchcase(value, pattern)
     if key == "args":
-        return value is not None and all(holds(p, value.get(k, ABSENT)) for k, p in pattern.items())
+        named = (holds(each, value.get(name, ABSENT), in_doubt) for name, each in pattern.items())
+        return in_doubt if value is None else all(named)
     if key == "result" and value is not None and pattern != value:
         with suppress(ValueError):  # some frameworks JSON-encode every result, even plain text
             decoded = parse(value)
@@ -99,7 +105,8 @@ def _each_has_its_own(
     taken_by: dict[int, Any] = {}
 
     def place(pattern: Any, tried: set[int]) -> bool:
-        for n in sorted(range(len(items)), key=taken_by.__contains__):  # free items first
+        free = (n for n in range(len(items)) if n not in taken_by)
+        for n in chain(free, list(taken_by)):
             if n not in tried and fits(pattern, items[n]):
                 tried.add(n)
                 if n not in taken_by or place(taken_by[n], tried):

@@ -73,8 +73,11 @@ class RuleSpec(Strict):
             raise ValueError("`reason` goes with `do: reject`")
         if "edit" in given and self.do != "approve":
             raise ValueError("`edit` goes with `do: approve`")
-        if "answer" in given and self.do in ("cancel", "ask", "fail"):
-            raise ValueError(f"`answer` does not go with `do: {self.do}`")
+        if "answer" in given and self.do not in (None, "approve"):
+            raise ValueError(
+                f"`answer` does not go with `do: {self.do}`. To say how this server spells no, "
+                "declare `dialect: {approve: ..., reject: ...}`"
+            )
         return self
 
 

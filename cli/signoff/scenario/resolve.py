@@ -9,6 +9,7 @@ from urllib.parse import urljoin, urlsplit
 from signoff.blocks.actions import UIAction
 from signoff.conversation import Setup
 from signoff.errors import Place, UsageError, did_you_mean
+from signoff.pauses.dialects import Dialects
 from signoff.pauses.pause import Spelling
 from signoff.plugins.actions import fixed_action
 from signoff.plugins.finding import find
@@ -57,8 +58,8 @@ class Scenario:
     redact: Sequence[str]
     accept_faults: Sequence[str]
 
-    def redactor(self) -> Redactor:
-        redactor = Redactor(self.redact)
+    def redactor(self, shared: Redactor | None = None) -> Redactor:
+        redactor = Redactor(self.redact, shared)
         for secret in self.secrets:
             redactor.add_credential(secret)
         redactor.add_headers(self.headers)
@@ -105,9 +106,8 @@ class _Resolver:
         effects = self._url("effects", base=url)
         setup = Setup(
             handlers=plugins.handlers,
-            dialects=plugins.dialects,
+            dialects=Dialects(plugins.dialects, self._dialect(plugins)),
             actions=self._actions(plugins),
-            dialect=self._dialect(plugins),
             timeout=self._get("timeout"),
             max_rounds=self._get("max_rounds"),
             state=self._get("state"),

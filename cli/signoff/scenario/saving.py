@@ -84,7 +84,7 @@ class _Saver:
             "approvals": [Inline(_tool_of(block), status=block.status) for block in decided],
             "calls": [
                 _tool_of(block) if block.call.id in ruled else self._loosened(matching(block))
-                for block in turn.calls.values()
+                for block in turn.calls
             ],
         }
         policy = [self._loosened(rule_for(block)) for block in decided]

@@ -97,8 +97,12 @@ def _keep_text(document: Document) -> None:
         keep(turn, "say")
         for expect in _at(turn, "expect"):
             keep(expect, "text", "error")
-            for matcher in (*_at(expect, "text"), *_at(expect, "error")):
+            matchers = [*_at(expect, "text"), *_at(expect, "error")]
+            for matcher in matchers:
                 keep(matcher, "equals", "contains", "regex", "glob", "not")
+                matchers += _at(matcher, "not")
+                for options in _at(matcher, "in"):
+                    keep(options)
 
 
 def _at(value: Json, *path: str) -> list[Json]:

@@ -78,7 +78,7 @@ def rule_for(block: InteractiveBlock) -> Inline:
 def how_to_answer(blocks: list[InteractiveBlock]) -> str:
     """Lines to append to the error about blocks that nobody decided."""
     rules = to_yaml({"policy": [rule_for(block) for block in blocks]}).splitlines()
-    lines = ["No rule matched and nobody is at a terminal, so nothing was sent. For example:"]
+    lines = ["Nobody is at a terminal to ask, so nothing was sent. A rule can decide it:"]
     lines += [f"  {line}" for line in rules]
     for block in blocks:
         pause = getattr(block, "pause", None)

@@ -1,5 +1,6 @@
 """The chat line and its commands."""
 
+import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -104,7 +105,10 @@ class Chat:
     async def _play(self, turn: Callable[[], Awaitable[object]]) -> None:
         self._painter.line()
         with silenced():
-            await self._talk.play(turn)
+            exit_code = await self._talk.play(turn)
+        path = self._talk.save_to
+        if exit_code == 0 and path and self._talk.may_write(path):
+            self._talk.save(path, quietly=True)  # now, since a terminal can close at any time
         if self._talk.line.conversation.is_open:
             self._say_what_is_open()
 
@@ -132,4 +136,5 @@ class Chat:
 
 
 def _path(typed: str) -> Path | None:
-    return Path(typed.strip()).expanduser() if typed.strip() else None
+    # Path.expanduser raises for a name such as ~draft.yaml.
+    return Path(os.path.expanduser(typed.strip())) if typed.strip() else None  # noqa: PTH111

@@ -22,14 +22,19 @@ from signoff.values import as_text, parse
 
 _T = TypeVar("_T")
 
-BRACKET = "\ue000"
-"""Stands in for the `[` of rich markup until the text is printed, so no renderer can obey it."""
+# Stand-ins until the text is printed: for the `[` of rich markup, so that no renderer can obey it,
+# and for the backslash of our escapes, so that quoting the text as JSON does not double it.
+_BRACKET, _BACKSLASH = "\ue000", "\ue001"
 _MARKUP = re.compile(r"\[(?=[a-z#/@][^[]*\])")
-_LEFT_AS_IT_IS = ("batch", "continues", "_subscribers")
+_LEFT_AS_IT_IS = ("batch", "continues", "gates", "_subscribers")
 
 
 def cleaned(value: _T, redactor: Redactor) -> _T:
     return _Cleaner(redactor).clean(value)  # type: ignore[no-any-return]
+
+
+def printable(text: str) -> str:
+    return visible(text.replace(_BRACKET, "[").replace(_BACKSLASH, "\\"))
 
 
 class _Cleaner:
@@ -39,7 +44,7 @@ class _Cleaner:
 
     def clean(self, value: Any) -> Any:
         if type(value) is str:
-            return _MARKUP.sub(BRACKET, visible(self._redactor.text(value)))
+            return _MARKUP.sub(_BRACKET, visible(self._redactor.text(value), _BACKSLASH))
         if isinstance(value, PurePath):
             return type(value)(self.clean(str(value)))
         if type(value) in (list, tuple, set, frozenset):

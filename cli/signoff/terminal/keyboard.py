@@ -18,41 +18,53 @@ from signoff.errors import UnansweredError
 from signoff.harmless import visible
 from signoff.running.signals import until_interrupted
 
-_QUIET_SECONDS = 0.25
-"""A gap this long means that the person has stopped typing."""
-_ALONE_SECONDS = 0.12
+_LULL_SECONDS = 0.25
+"""Before a card, so that a key meant for the last one cannot land on it."""
+_GAP_SECONDS = 0.4
+"""Longer than the gap between two keys of someone who is typing."""
 
 
 class Keyboard:
     def __init__(self) -> None:
         self.input = create_input()
         self._pressed: deque[KeyPress] = deque()
+        self._is_typing = False
 
     async def settle(self) -> None:
         """Throw away what was typed ahead, and wait for whoever is still typing."""
         clear_typeahead(self.input)
-        while await self._next(_QUIET_SECONDS):
-            pass
+        while await self._next(_GAP_SECONDS if self._is_typing else _LULL_SECONDS):
+            self._is_typing = True
+        self._is_typing = False
 
-    async def choose(self, keys: Collection[str], weighty: Collection[str] = "ya") -> str:
+    def distrust_pending(self) -> None:
+        """Call just before showing a question: the keys pressed until now do not answer it."""
+        self._pressed += self.input.read_keys()
+        self._is_typing = bool(self._pressed)
+
+    async def choose(self, keys: Collection[str], weighty: Collection[str] = ("y", "a")) -> str:
         """Wait for one of the keys. A weighty one counts only on its own, not inside a word."""
         while True:
+            if self._is_typing:
+                await self.settle()
             press = await self._next(None)
             assert press is not None, "it waits without a time limit"
             key = press.key.value if isinstance(press.key, Keys) else press.key.lower()
-            if key in keys and not (key in tuple(weighty) and await self._goes_on(key)):
+            if key in keys and (key not in weighty or await self._stands_alone(key)):
                 return key
-            if len(key) == 1:
-                await self.settle()
+            self._is_typing = len(key) == 1 or press.key == Keys.Escape
 
     def hand_over(self) -> None:
         """Give the keys that came with the last one to the line editor that is about to start."""
-        store_typeahead(self.input, list(self._pressed))
+        store_typeahead(self.input, [] if self._is_typing else list(self._pressed))
         self._pressed.clear()
 
-    async def _goes_on(self, key: str) -> bool:
-        following = await self._next(_ALONE_SECONDS)
-        return bool(following and following.data.isprintable() and following.data.lower() != key)
+    async def _stands_alone(self, key: str) -> bool:
+        """Enter may follow it, and so may the same key again. Anything else takes it back."""
+        while following := await self._next(_GAP_SECONDS):
+            if following.data.lower() != key:
+                return following.data in ("\r", "\n")
+        return True
 
     async def _next(self, seconds: float | None) -> KeyPress | None:
         ready = asyncio.Event()

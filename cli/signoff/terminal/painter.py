@@ -1,6 +1,6 @@
 """The one way onto the screen. Whatever a renderer returns passes a last filter here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -10,11 +10,12 @@ from rich.style import Style
 from rich.text import Text
 
 from signoff.blocks.block import Block
+from signoff.files import write_out
 from signoff.foreign import blaming, name_of
-from signoff.harmless import disarm, visible
+from signoff.harmless import disarm
 from signoff.plugins.parts import Renderer
 from signoff.redaction import Redactor
-from signoff.terminal.cleaning import BRACKET, cleaned
+from signoff.terminal.cleaning import cleaned, printable
 
 _UNCONCEALED = Style(conceal=False)
 
@@ -44,15 +45,18 @@ class Painter(Console):
         clean = cleaned(block, self.redactor)
         return Group(Text(f"[{clean.subagent}]", "magenta"), clean) if clean.subagent else clean
 
-    def show(self, renderable: RenderableType) -> None:
+    def show(self, renderable: RenderableType, when_ready: Callable[[], object] = tuple) -> None:
+        """`when_ready` is called between the rendering, which can be slow, and the printing."""
         with blaming("a renderer"):
             segments = list(self.render(Filtered(renderable)))
         if self.is_terminal:
-            self.print(Segments(segments), crop=False, end="")
+            with self:  # buffers until the block ends
+                self.print(Segments(segments), crop=False, end="")
+                when_ready()
         else:
+            when_ready()
             lines = "".join(segment.text for segment in segments).split("\n")
-            self.file.write(disarm("\n".join(line.rstrip() for line in lines)))
-            self.file.flush()
+            write_out(self.file, disarm("\n".join(line.rstrip() for line in lines)))
 
     def say(self, words: str, style: str = "") -> None:
         """Words of the host's, which may quote the agent."""
@@ -70,4 +74,4 @@ class Filtered:
             if style and (style.link or style.conceal):
                 style = style.update_link(None) + _UNCONCEALED
             if not control:
-                yield Segment(visible(text.replace(BRACKET, "[")), style)
+                yield Segment(printable(text), style)

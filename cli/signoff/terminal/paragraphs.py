@@ -35,9 +35,8 @@ class Paragraphs:
             carried = [opener] if fence else rest[:2] if is_table and len(rest) > 2 else []
         finished = "\n".join(lines[:cut])
         self.tail = "\n".join([*carried, *lines[cut:], unfinished])
-        if len(unfinished) > _LONGEST_TAIL and not fence:
-            head, _, self.tail = self.tail.rpartition(" " if " " in unfinished else "\0")
-            if len(self.tail) > _LONGEST_TAIL * 4:  # no spaces at all, as in Chinese
-                head, self.tail = f"{head} {self.tail[:-_LONGEST_TAIL]}", self.tail[-_LONGEST_TAIL:]
-            finished = f"{finished}\n{head}"
+        if len(unfinished) > _LONGEST_TAIL:  # one endless line: break it, at a space if it has one
+            at = unfinished.rfind(" ", -200) + 1 or len(unfinished) - 200
+            finished = "\n".join([*lines, unfinished[:at]])
+            self.tail = f"{opener}\n" * bool(fence) + unfinished[at:]
         return finished.strip("\n")

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from signoff.files import read_text
 from signoff.harmless import visible
-from signoff.terminal.cleaning import BRACKET
+from signoff.terminal.cleaning import printable
 
 if TYPE_CHECKING:
     from signoff.blocks.interactive import InteractiveBlock
@@ -34,9 +34,13 @@ class Prompt:
         self.objection = objection
         """Says why a decision could not be honoured, or gives None if it could."""
         self._painter, self._keyboard = painter, keyboard
+        self._has_shown = False
 
     def show(self, renderable: RenderableType) -> None:
-        self._painter.show(renderable)
+        self._painter.show(
+            renderable, tuple if self._has_shown else self._keyboard.distrust_pending
+        )
+        self._has_shown = True
 
     async def choose(self, choices: Mapping[str, str]) -> str:
         """Offer keys, each with its label, and wait for one of them."""
@@ -78,7 +82,7 @@ class Prompt:
             input=self._keyboard.input, interrupt_exception=InterruptedError
         )
         self._keyboard.hand_over()
-        label = visible(label.replace(BRACKET, "["))
+        label = printable(label)
         try:
             return await session.prompt_async(label, default=default, handle_sigint=False)
         except InterruptedError:
@@ -95,6 +99,7 @@ class Prompt:
             self.show(Text("Edit, then press Enter.", "dim"))
             edited = await self.line("", " ".join(map(str.strip, json_text.split("\n"))))
         await self._keyboard.settle()
+        self._has_shown = False  # what follows is a new question
         return edited
 
     async def _in_editor(self, editor: str, text: str) -> str:

@@ -36,6 +36,8 @@ class Talk:
     def start_anew(self) -> None:
         self.line = line = self._session.open(self._scenario)
         self.painter = Painter(line.scenario.plugins.renderers, line.redactor)
+        # In a pipe, only the conversation goes to standard output.
+        self._asides = self.painter if self._attended else Painter((), line.redactor, sys.stderr)
         self._saved: set[Path] = set()
         Screen(self.painter, line.conversation)
         if self._attended:
@@ -57,7 +59,7 @@ class Talk:
         if not await until_interrupted(attempt()):
             errors.append(interruption(self.line))
         errors += self.line.policy.missing_gates(self.line.conversation.context.turn)
-        painter = self.painter if self._attended else Painter((), self.line.redactor, sys.stderr)
+        painter = self._asides
         while self.line.policy.warnings:
             painter.say(f"warning: {self.line.policy.warnings.pop(0)}", "yellow")
         for error in errors:
@@ -69,11 +71,12 @@ class Talk:
     def may_write(self, path: Path) -> bool:
         return not path.exists() or path.resolve() in self._saved
 
-    def save(self, path: Path) -> None:
-        text, notes = as_scenario(
-            self.line.conversation.turns, self._sources, path, self.line.redactor
-        )
+    def save(self, path: Path, quietly: bool = False) -> None:
+        turns = self.line.conversation.turns
+        text, notes = as_scenario(turns, self._sources, path, self.line.redactor)
         write_atomically(path, text)
         self._saved.add(path.resolve())
-        painter = self.painter if self._attended else Painter((), self.line.redactor, sys.stderr)
-        painter.say("\n".join([f"Saved. Run it with: signoff run {path}", *notes, ""]), "green")
+        if not quietly:
+            self._asides.say(
+                "\n".join([f"Saved. Run it with: signoff run {path}", *notes, ""]), "green"
+            )

@@ -85,13 +85,13 @@ class HttpTransport(Transport):
     async def _send(
         self, method: str, url: httpx.URL, headers: dict[str, str], body: bytes | None
     ) -> httpx.Response:
-        auth, agent = None, _parse_url(self._endpoint.url)
+        auth, cookies, agent = None, None, _parse_url(self._endpoint.url)
         if origin(url) == origin(agent):  # credentials go nowhere else
             headers = {**headers, **self._endpoint.headers}
-            auth = self._endpoint.auth or _auth_in(agent)
+            auth, cookies = self._endpoint.auth or _auth_in(agent), self._cookies
         if url.userinfo:
             auth, url = auth or _auth_in(url), url.copy_with(userinfo=b"")
-        request = httpx.Request(method, url, headers=headers, content=body, cookies=self._cookies)
+        request = httpx.Request(method, url, headers=headers, content=body, cookies=cookies)
         if auth is None:
             return await self._exchange(request)
         try:
@@ -131,6 +131,8 @@ class HttpTransport(Transport):
         if "set-cookie" in response.headers:  # load balancers keep a thread on one server by these
             self._cookies = self._cookies or httpx.Cookies()
             self._cookies.extract_cookies(response)
+            for cookie in self._cookies.jar:
+                self._redactor.add_headers({cookie.name: cookie.value or ""})
         return response
 
     async def _refusal(self, url: str, response: httpx.Response) -> str:

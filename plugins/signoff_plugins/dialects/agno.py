@@ -30,7 +30,7 @@ class Agno(Dialect):
     def spell(self, pause: Pause, decision: Decision) -> Json:
         if decision.status == "cancelled":
             return _SPELLING.reject
-        if decision.answer is not ABSENT:
+        if decision.answer is not ABSENT and not decision.is_no:
             wrapped = list(decision.answer) == ["values"]
             return decision.answer if wrapped else {"values": decision.answer}
         return super().spell(pause, decision)

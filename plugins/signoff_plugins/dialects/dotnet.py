@@ -35,20 +35,11 @@ class Dotnet(Standard):
         return _request_in(call) is not None
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
-        if run.interrupts:
+        others = [self._disguised(call) for call in run.synthetic if self.is_synthetic(call)]
+        others += self._riding_with_a_client_call(run)
+        if not others:
             return super().pauses(run)
-        pauses = [self._disguised(call) for call in run.synthetic if self.is_synthetic(call)]
-        marked = any(event.get("parentMessageId") == "" for event in run.events)
-        if run.client_calls and (marked or run.declared == self.name):
-            # Once it has a client tool's result, the server runs the other calls of the batch,
-            # gated or not. So they are decided here, before it gets one.
-            message = "The server will run this call when it gets the client tool's result."
-            spelling = Spelling(ABSENT, _REJECTED)
-            pauses += [
-                Pause(call.id, self, call, message, spelling=spelling, data=_BY_HISTORY)
-                for call in run.hanging
-            ]
-        return pauses
+        return [*(self.pause(interrupt, run) for interrupt in run.interrupts), *others]
 
     def pause(self, interrupt: Obj, run: EndedRun) -> Pause:
         pause = super().pause(interrupt, run)
@@ -86,6 +77,22 @@ class Dotnet(Standard):
         if run.declared == self.name:
             return "The .NET server does not pause for approval while client tools are declared."
         return None
+
+    def _riding_with_a_client_call(self, run: EndedRun) -> list[Pause]:
+        """Once it has a client tool's result, the server runs the other calls of the batch,
+        gated or not. So they are decided here, before it gets one."""
+        marked = any(event.get("parentMessageId") == "" for event in run.events)
+        if not (run.client_calls and (marked or run.declared == self.name)):
+            return []
+        named = {interrupt.get("toolCallId") for interrupt in run.interrupts}
+        message = "The server will run this call when it gets the client tool's result."
+        return [
+            Pause(
+                call.id, self, call, message, spelling=Spelling(ABSENT, _REJECTED), data=_BY_HISTORY
+            )
+            for call in run.hanging
+            if call.id not in named
+        ]
 
     def _keeps(self, pause: Pause) -> bool:
         return bool(pause.data == _BY_HISTORY)

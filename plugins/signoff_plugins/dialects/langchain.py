@@ -1,5 +1,6 @@
 """LangChain's human-in-the-loop middleware, batched or per call, on top of LangGraph."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 from signoff import (
@@ -40,8 +41,12 @@ class LangChain(LangGraph):
         if pause.data and pause.call and decision.edited_args is not None:
             action = {"name": pause.call.name, "args": decision.edited_args}
             return {"type": "edit", "edited_action": action}
-        if pause.data and decision.answer is not ABSENT:
-            return {"type": "respond", "message": str(decision.answer)}
+        if pause.data and decision.answer is not ABSENT and not decision.is_no:
+            answer = decision.answer
+            return {
+                "type": "respond",
+                "message": answer if isinstance(answer, str) else json.dumps(answer),
+            }
         return super().spell(pause, decision)
 
     def payload(self, replies: list[Reply]) -> Json:

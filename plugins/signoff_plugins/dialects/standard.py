@@ -23,27 +23,32 @@ class Standard(Dialect):
     def pause(self, interrupt: Obj, run: EndedRun) -> Pause:
         call, schema = run.call_of(interrupt), interrupt.get("responseSchema")
         wants_input = interrupt["reason"] == "input_required"
-        spelling = None
-        if call and not wants_input:
-            by_default = _APPROVED if run.declared == self.name else None
-            spelling = spelling_in(schema) if schema else by_default
-        takes_answer = spelling is None
-        if isinstance(declared := run.declared, Spelling) and not (wants_input and schema):
-            payloads = (declared.approve, declared.reject)
-            fits = not schema or not any(misfit(payload, schema) for payload in payloads)
-            says_the_same = spelling and payloads == (spelling.approve, spelling.reject)
-            if (fits and not says_the_same) or (call and spelling is None):
-                spelling = declared
+        by_default = _APPROVED if run.declared == self.name else None
+        detected = (spelling_in(schema) if schema else by_default) if call else None
+        spelling = None if wants_input else _chosen(detected, run.declared, schema, bool(call))
         return Pause(
             interrupt["id"],
             self,
             call,
             interrupt.get("message"),
             spelling=spelling,
-            takes_answer=takes_answer,
+            takes_answer=wants_input or detected is None,
+            could_gate=not wants_input,
             schema=schema,
             expires_at=interrupt.get("expiresAt"),
         )
+
+
+def _chosen(
+    detected: Spelling | None, declared: object, schema: Obj | None, on_call: bool
+) -> Spelling | None:
+    """The scenario's spelling, unless it is plainly meant for another of this server's pauses."""
+    if not isinstance(declared, Spelling) or (on_call and detected is None):
+        return declared if isinstance(declared, Spelling) else detected
+    payloads = (declared.approve, declared.reject)
+    if detected and payloads == (detected.approve, detected.reject):
+        return detected  # which also knows of reasons and edits
+    return detected if schema and any(misfit(each, schema) for each in payloads) else declared
 
 
 def spelling_in(schema: Obj) -> Spelling | None:

@@ -3,38 +3,41 @@
 import json
 
 from rich.console import Group, RenderableType
-from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
 from signoff import Call, CallBlock, Json
 
 _RESULT_LINES, _RESULT_CHARACTERS = 12, 1500
+_LONGEST_LABEL_BESIDE_ITS_VALUE = 24
 
 
 def draw_call(block: CallBlock) -> RenderableType:
-    heading = Text.assemble(("● ", "cyan"), (block.call.name, "bold"))
+    heading = Text.assemble(("● ", "cyan"), (block.call.name.replace("\n", "\\n"), "bold"))
     return Group(heading, *_arguments(block.call), *_result(block))
 
 
 def _arguments(call: Call) -> list[RenderableType]:
     if call.args is None:
-        return [_indented(Text(call.arguments)), _indented(Text(str(call.unreadable), "red"))]
+        return [_hanging(Text("  ▏"), Text(call.arguments)), Text(f"  {call.unreadable}", "red")]
     return [_argument(name, value) for name, value in call.args.items()]
 
 
 def _argument(name: str, value: Json) -> RenderableType:
-    label = Text(f"{name}: ", "cyan")
-    if isinstance(value, str) and "\n" not in value:
-        return _indented(label + Text(f'"{value}"', "default"))
-    compact = json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str):  # the bar keeps a line of the text from passing for an argument
-        body = "\n".join(f"▏{line}" for line in value.split("\n"))
-    elif len(compact) > 50:
-        body = json.dumps(value, ensure_ascii=False, indent=2)
-    else:
-        return _indented(label + Text(compact, "default"))
-    return Group(_indented(label), _indented(Text(body), 4))
+    """Whatever wraps or breaks stays indented, so no value can pass for a further argument."""
+    label = Text(f"{name if name.isidentifier() else _json(name)}: ", "cyan")
+    text = _json(value)
+    if isinstance(value, str) and "\n" in value:
+        text = "\n".join(f"▏{line}" for line in value.split("\n"))
+    elif isinstance(value, dict | list) and len(text) > 50:
+        text = _json(value, indent=2)
+    elif len(label) <= _LONGEST_LABEL_BESIDE_ITS_VALUE:
+        return _hanging(Text("  ") + label, Text(text))
+    return Group(_hanging(Text("  "), label), _hanging(Text("    "), Text(text)))
+
+
+def _json(value: Json, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
 def _result(block: CallBlock) -> list[RenderableType]:
@@ -43,10 +46,11 @@ def _result(block: CallBlock) -> list[RenderableType]:
         return []
     shown = "\n".join(result[:_RESULT_CHARACTERS].split("\n")[:_RESULT_LINES])
     more = f"… ({len(result):,} characters)" * (len(shown) < len(result))
-    row = Table.grid(Column(no_wrap=True), Column(overflow="fold"))
-    row.add_row("  → ", Text(shown + more), style="red" if block.failed else "dim")
-    return [row]
+    style = "red" if block.failed else "dim"
+    return [_hanging(Text("  → ", style), Text(shown + more, style))]
 
 
-def _indented(text: Text, columns: int = 2) -> RenderableType:
-    return Padding(text, (0, 0, 0, columns), expand=False)
+def _hanging(label: Text, text: Text) -> RenderableType:
+    row = Table.grid(Column(width=label.cell_len, no_wrap=True), Column(overflow="fold"))
+    row.add_row(label, text)
+    return row

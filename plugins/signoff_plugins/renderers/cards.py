@@ -67,7 +67,10 @@ async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
                 edited := await _edit(yes.edited_args or proposed or {}, prompt)
             ) is not None:
                 prompt.show(_difference(proposed or {}, edited))
-                yes = Decision("approved", edited_args=None if edited == proposed else edited)
+                yes = Decision(
+                    "approved",
+                    edited_args=None if _pretty(edited) == _pretty(proposed or {}) else edited,
+                )
                 keys |= {"y": "approve as edited"}
                 keys.pop("a", None)
 
@@ -119,7 +122,7 @@ def _card_body(block: InteractiveBlock) -> Iterator[RenderableType]:
         yield block if isinstance(block, UIActionBlock) else Text(block.summary())
         return
     if block.message:
-        yield Text(block.message.strip())
+        yield Text(block.message.strip(), "italic")
     if block.inner:
         yield block.inner
     elif block.value != block.message and isinstance(block.value, dict | list | str):

@@ -1,8 +1,8 @@
 """Text, reasoning and one-line asides."""
 
 from markdown_it import MarkdownIt
-from rich.console import RenderableType
-from rich.markdown import Markdown
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.markdown import Markdown, TableElement
 from rich.text import Text
 
 from signoff import Block, NoticeBlock, TextBlock
@@ -12,8 +12,22 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "ta
 _PARSER.disable(["reference", "image"])
 
 
+class _FoldingTable(TableElement):
+    """rich would cut a cell that is too wide."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            for column in getattr(table, "columns", ()):
+                column.overflow = "fold"
+            yield table
+
+
+class _Markdown(Markdown):
+    elements = Markdown.elements | {"table_open": _FoldingTable}
+
+
 def draw_text(block: TextBlock) -> RenderableType:
-    markdown = Markdown("", code_theme="ansi_dark", hyperlinks=False)
+    markdown = _Markdown("", code_theme="ansi_dark", hyperlinks=False)
     speaker = "" if block.role == "assistant" else f"*{block.role}:* "
     markdown.parsed = _PARSER.parse(speaker + block.text)
     return markdown

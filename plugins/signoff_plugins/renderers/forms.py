@@ -62,12 +62,14 @@ class _Form:
         if description := field.get("description"):
             self._prompt.show(Text(str(description), "dim"))
         choices = _choices(field)
-        for number, choice in enumerate(choices, 1):
+        numbered = _numbered(choices)
+        for number, choice in numbered.items():
             self._prompt.show(Text(f"  {number}. {_as_typed(choice)}"))
+        options = f"1-{len(numbered)}" if numbered else " or ".join(map(_as_typed, choices))
         default = field.get("default", ABSENT)
         kind = field.get("type") if isinstance(field.get("type"), str) else None
         hints = [
-            f"1-{len(choices)}" if choices else _HINTS.get(kind or "", "JSON" * bool(field)),
+            options or _HINTS.get(kind or "", "JSON" * bool(field)),
             "" if default in (ABSENT, None) else f"default {_as_typed(default)}",
             "optional" * (not required and default in (ABSENT, None)),
         ]
@@ -107,9 +109,15 @@ def _choices(field: Obj) -> list[Json]:
     return field["enum"] if isinstance(field.get("enum"), list) else []
 
 
+def _numbered(choices: list[Json]) -> dict[str, Json]:
+    """Empty if a choice is itself a number, which could be taken for another's."""
+    if any(_as_typed(choice).isdigit() for choice in choices):
+        return {}
+    return {str(number): choice for number, choice in enumerate(choices, 1)}
+
+
 def _read(typed: str, kind: str | None, choices: list[Json]) -> Json:
-    by_text = {str(n): choice for n, choice in enumerate(choices, 1)}
-    by_text |= {_as_typed(choice): choice for choice in choices}
+    by_text = _numbered(choices) | {_as_typed(choice): choice for choice in choices}
     if typed in by_text:
         return by_text[typed]
     if kind == "boolean":
