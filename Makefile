@@ -18,10 +18,11 @@ check: $(READY)
 
 # Needs Node.js. Each framework's server gets an environment of its own, through uv.
 interop: $(READY) tests/node_modules
-	$(BIN)/pytest -m interop -n 2 --dist loadgroup
+	$(BIN)/pytest -m interop -n 3 --dist loadgroup
 
 bench: $(READY) tests/node_modules
 	$(BIN)/python -m tests.benchmarks.compare
+	$(BIN)/python -m tests.benchmarks.interfaces
 
 format: $(READY)
 	$(BIN)/ruff format

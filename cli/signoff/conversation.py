@@ -8,7 +8,6 @@ from enum import StrEnum
 
 from signoff.blocks.actions import UIAction
 from signoff.blocks.block import Block
-from signoff.blocks.calls import CallBlock
 from signoff.blocks.handlers import Handlers
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.pipeline import Pipeline
@@ -94,7 +93,6 @@ class Conversation:
         self._requests.shape_with(setup.dialects.named())
         self._tracker = Waiting(self._pipeline)
         self._failed_request: bytes | None = None
-        self._shown_before_request = 0
         self._caller_decides = False
 
     @property
@@ -110,7 +108,7 @@ class Conversation:
     def is_open(self) -> bool:
         """Whether a run or a pause is outstanding, so that a new message would be refused."""
         busy = self.status in (Status.STREAMING, Status.AWAITING_INPUT)
-        return busy or bool(self.waiting or self._thread.interrupts)
+        return busy or bool(self.waiting or self.in_flight or self._thread.interrupts)
 
     def subscribe(self, subscriber: Callable[[Block | Status], object]) -> Callable[[], None]:
         """Hear of each new block and each status, until the returned function is called."""
@@ -163,11 +161,7 @@ class Conversation:
             self._notify(block)
         if self._failed_request is None:
             return await self._play(None)
-        for partial in turn.blocks[self._shown_before_request :]:
-            if isinstance(partial, CallBlock) and partial.result is None:
-                self._pipeline.ledger.forget(partial)
-            elif not isinstance(partial, CallBlock):  # a call that has run stays on the record
-                turn.withdraw(partial)
+        self._pipeline.discard_run()
         return await self._play(self._requests.again(self._failed_request))
 
     def in_flight_note(self) -> str:
@@ -201,7 +195,7 @@ class Conversation:
 
     async def _run(self, request: bytes) -> None:
         turn = self.context.turn
-        self._failed_request, self._shown_before_request = request, len(turn.shown)
+        self._failed_request = request
         self._set(Status.STREAMING)
         self._pipeline.begin_run()
         stream = Stream(self._thread, self._pipeline.feed, turn.warn)

@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from itertools import groupby
+from os.path import commonprefix
 from typing import TypeVar
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
@@ -113,8 +115,7 @@ class Redactor:
         if "://" in text:
             text = _URL_CREDENTIALS.sub(f"{MASK}@", text)
         if self._pattern is None:
-            longest_first = sorted(self._secrets, key=len, reverse=True)
-            self._pattern = re.compile("|".join([re.escape(MASK), *map(_regex, longest_first)]))
+            self._pattern = _pattern_for(self._secrets)
         *shortened, rest = self._pattern.sub(MASK, text).split("…")
         return "…".join([*map(self._mask_stub, shortened), rest])
 
@@ -179,8 +180,18 @@ class Redactor:
         return MASK
 
 
-def _regex(secret: str) -> str:
-    if len(secret) >= _SHORTEST_INSIDE_A_WORD:
-        return re.escape(secret)
+def _pattern_for(secrets: set[str]) -> re.Pattern[str]:
+    long = sorted({MASK, *(each for each in secrets if len(each) >= _SHORTEST_INSIDE_A_WORD)})
+    short = sorted(secrets.difference(long))
     # After a JSON escape such as \n, a word starts although a letter comes before it.
-    return rf"(?:(?<!\w)|(?<=\\[nrt])){re.escape(secret)}(?!\w)"
+    whole_words = rf"|(?:(?<!\w)|(?<=\\[nrt])){_longest_of(short)}(?!\w)" if short else ""
+    return re.compile(_longest_of(long) + whole_words)
+
+
+def _longest_of(words: list[str]) -> str:
+    """A regex for sorted words. As a tree, because `re` tries alternatives one by one."""
+    stem = commonprefix(words)  # noqa: RUF071 - these are not paths
+    rests = [word[len(stem) :] for word in words]
+    groups = groupby(filter(None, rests), key=lambda rest: rest[0])
+    branches = "|".join(_longest_of(list(group)) for _, group in groups)
+    return re.escape(stem) + (branches and f"(?:{branches}){'?' * ('' in rests)}")

@@ -1,10 +1,8 @@
 """`make bench`: signoff beside the official client, whole process, in alternating runs."""
 
 import argparse
-import os
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,16 +49,23 @@ def load_agent():
             server.kill()
 
 
+# A child's peak memory starts at its parent's, so each command is launched from a bare Python.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silence)
+_, status, usage = os.wait4(child, 0)
+per_mib = 1 << 20 if sys.platform == "darwin" else 1 << 10
+print(time.perf_counter() - started, usage.ru_maxrss / per_mib)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def measure(command, cwd=None):
     """Seconds and peak MiB of a command, which must succeed."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, cwd=cwd)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{command} ended with status {process.returncode}")
-    return seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    return tuple(map(float, subprocess.check_output(launch, cwd=cwd).split()))
 
 
 def compare(work, url, signoff, runs):
@@ -87,15 +92,8 @@ def main():
             (ours, our_mib), (theirs, their_mib) = compare(work, url, options.signoff, options.runs)
             ratios.append(theirs / ours)
             cells = (f"{ours:.2f} s", f"{theirs:.2f} s", f"{ratios[-1]:.2f}", work.floor)
-            print(
-                "",
-                work.label,
-                *cells,
-                f"{our_mib:.0f} / {their_mib:.0f}",
-                "",
-                sep=" | ",
-                flush=True,
-            )
+            row = " | ".join(map(str, (work.label, *cells, f"{our_mib:.0f} / {their_mib:.0f}")))
+            print(f"| {row} |", flush=True)
     print(f"\nGeometric mean: {geometric_mean(ratios):.2f} times faster")
 
 

@@ -11,10 +11,10 @@ CTRL_C, CTRL_D, CTRL_U, DOWN = "\x03", "\x04", "\x15", "\x1b[B"
 
 
 class Terminal:
-    def __init__(self, folder, *args, columns=100, rows=200, env=None):
+    def __init__(self, folder, *args, columns=100, rows=200, env=None, emulate=True):
         self.screen = pyte.Screen(columns, rows)
         self.raw = ""
-        self._stream = pyte.Stream(self.screen)
+        self._draw = pyte.Stream(self.screen).feed if emulate else len
         self._child = pexpect.spawn(
             SIGNOFF,
             list(map(str, args)),
@@ -77,5 +77,5 @@ class Terminal:
         except pexpect.EOF:
             return False
         self.raw += data
-        self._stream.feed(data)
+        self._draw(data)
         return True

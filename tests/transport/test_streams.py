@@ -60,9 +60,13 @@ def test_half_an_event_after_the_end_of_the_run_is_a_cut():
     assert (kinds(result), result.turns[0].text) == (["transport"], "Fine.")
 
 
-def test_a_quiet_server_is_waited_for_beyond_the_libraries_default_timeouts():
+# Five seconds is httpx's own timeout. The full minute runs with the other slow tests.
+@pytest.mark.parametrize("seconds", [5.5, pytest.param(62, marks=pytest.mark.interop)])
+def test_a_quiet_server_is_waited_for(seconds):
     def quietly(request):
-        request.reply(time.sleep(5.5) or part for part in [CLEAN])
+        request.reply(
+            time.sleep(pause) or part for pause, part in [(0, CLEAN[:200]), (seconds, CLEAN[200:])]
+        )
 
     with Wire(quietly) as wire:
         assert play(wire.url).passed

@@ -2,6 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar
 
 
@@ -44,11 +47,18 @@ class Block:
 
     async def until(self, condition: Callable[[], object]) -> None:
         """Wait until a change, made on any thread, makes the condition true."""
-        loop, woken = asyncio.get_running_loop(), asyncio.Event()
-        unsubscribe = self.subscribe(lambda: woken.is_set() or loop.call_soon_threadsafe(woken.set))
-        try:
-            while not condition():
-                await woken.wait()
-                woken.clear()
-        finally:
-            unsubscribe()
+        while True:
+            change: Future[None] = Future()
+            unsubscribe = self.subscribe(partial(_fire, change))
+            try:
+                if condition():
+                    return
+                await asyncio.wrap_future(change)
+            finally:
+                unsubscribe()
+
+
+def _fire(change: "Future[None]") -> None:
+    if not change.done():
+        with suppress(InvalidStateError):  # another thread was first
+            change.set_result(None)

@@ -29,8 +29,9 @@ class RunLog:
     events: list[Obj] = field(default_factory=list)
     openings: Counter[str] = field(default_factory=Counter)
     """How often it has started each call."""
+    # How many blocks and calls the turn had when it began.
+    blocks_before: int = 0
     calls_before: int = 0
-    """How many calls the turn had when it began."""
     interactive: list[InteractiveBlock] = field(default_factory=list)
     texts: dict[str, TextBlock] = field(default_factory=dict)
 
@@ -65,7 +66,17 @@ class Pipeline:
         return self.context.turn
 
     def begin_run(self) -> None:
-        self.run = RunLog(calls_before=len(self.context.turn.calls))
+        turn = self.context.turn
+        self.run = RunLog(blocks_before=len(turn.shown), calls_before=len(turn.calls))
+
+    def discard_run(self) -> None:
+        """Take back what a failed run showed, except calls that have run."""
+        turn = self.context.turn
+        for block in turn.blocks[self.run.blocks_before :]:
+            if not isinstance(block, CallBlock):
+                turn.withdraw(block)
+            elif block.result is None:
+                self.ledger.forget(block)
 
     def feed(self, event: Obj) -> None:
         _ROUTES.get(event["type"], Pipeline._offer)(self, event)
@@ -251,6 +262,7 @@ _ROUTES: dict[str, Callable[[Pipeline, Obj], object]] = {
     "REASONING_MESSAGE_CONTENT": Pipeline._text_content,
     "REASONING_MESSAGE_END": Pipeline._text_end,
     "TOOL_CALL_START": Pipeline._call_start,
+    "TOOL_CALL_ARGS": lambda pipeline, event: None,  # a call is offered once it is whole
     "TOOL_CALL_END": Pipeline._call_end,
     "TOOL_CALL_RESULT": Pipeline._call_result,
     "ACTIVITY_SNAPSHOT": Pipeline._activity,

@@ -1,7 +1,9 @@
 """An audit as the user sees it: what it will do, then a table, then each fault."""
 
 import asyncio
+import shutil
 from collections.abc import Sequence
+from itertools import groupby
 
 from signoff.audit.auditor import MOST_RUNS, REPLAYS, Auditor
 from signoff.commands.flags import person_is_there
@@ -95,33 +97,47 @@ def _get_consent(scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
 
 def _show(report: Report, log: Log) -> None:
     gates = report.gates
-    widths = [max(len(probe.name), 5) + 1 for probe in gates[0]]
-    first = max(len(row[0].tool) for row in gates) + 4
-    names = (f"{probe.name:<{width}}" for probe, width in zip(gates[0], widths, strict=True))
-    log.line((" " * first + "".join(names).rstrip(), "bold"))
-    file = None
-    for row in gates:
-        if row[0].file != file:
-            file = row[0].file
-            log.line(row[0].scenario)
-        cells = zip((_CELLS[probe.verdict] for probe in row), widths, strict=True)
-        log.line(f"  {row[0].tool}".ljust(first), *((f"{t:<{w}}", c) for (t, c), w in cells))
+    indent = max(len(row[0].tool) for row in gates) + 4
+    # As many probes side by side as fit; the rest go in further tables.
+    room = shutil.get_terminal_size((120, 24)).columns - indent
+    tables: list[list[int]] = [[]]
+    for n, probe in enumerate(gates[0]):
+        if tables[-1] and sum(_width(gates[0][m]) for m in tables[-1]) + _width(probe) > room:
+            tables.append([])
+        tables[-1].append(n)
+    for columns in tables:
+        _show_table([[row[n] for n in columns] for row in gates], indent, log)
     for probe in report.probes:
         if probe.status == "fault":
             _show_fault(probe, log)
     skipped = (
         f"{probe.name}: {probe.detail}" for probe in report.probes if probe.status == "skipped"
     )
-    log.line()
     for reason in dict.fromkeys(skipped):
         log.line((f"- {reason}", "dim"))
     log.line((report.totals, "red" if report.exit_code else "green"))
 
 
+def _show_table(rows: list[list[ProbeResult]], indent: int, log: Log) -> None:
+    log.line((" " * indent + "".join(probe.name.ljust(_width(probe)) for probe in rows[0]), "bold"))
+    for _, own_rows in groupby(rows, lambda row: row[0].file):
+        for n, row in enumerate(own_rows):
+            if n == 0:
+                log.line(row[0].scenario)
+            cells = ((_CELLS[p.verdict][0].ljust(_width(p)), _CELLS[p.verdict][1]) for p in row)
+            log.line(f"  {row[0].tool}".ljust(indent), *cells)
+    log.line()
+
+
+def _width(probe: ProbeResult) -> int:
+    return max(len(probe.name), len("FAULT")) + 1
+
+
 def _show_fault(probe: ProbeResult, log: Log) -> None:
-    label = ("\naccepted fault", "yellow") if probe.accepted else ("\nFAULT", "red")
-    log.line(label, f" {probe.name} on {probe.tool} ({probe.scenario})")  # type: ignore[arg-type]
+    label: tuple[str, Colour] = ("accepted fault", "yellow") if probe.accepted else ("FAULT", "red")
+    log.line(label, f" {probe.name} on {probe.tool} ({probe.scenario})")
     log.indented(probe.detail)
     if request := probe.request:
         last = {"resume": request["resume"]} if "resume" in request else request["messages"][-1]
         log.line((f"  sent: {brief(last, 600)}", "dim"))
+    log.line()

@@ -80,9 +80,11 @@ class History:
         deltas.append(delta)
         return True
 
-    def add_arguments(self, call_id: str, delta: str) -> None:
-        if call_id in self._calls:
+    def add_arguments(self, call_id: str, delta: str) -> bool:
+        """False if there is no such call."""
+        if found := call_id in self._calls:
             self._arguments.setdefault(call_id, []).append(delta)
+        return found
 
     def overwrite(self, held: Obj, message: Obj) -> None:
         """Put a message without calls in the place of another."""

@@ -107,7 +107,8 @@ class Reducer:
         if call_id in self._restated_calls and event["delta"]:
             self._restated_calls.remove(call_id)
             (self._history.function(call_id) or {})["arguments"] = ""
-        self._history.add_arguments(call_id, event["delta"])
+        if self._history.add_arguments(call_id, event["delta"]) and "metadata" not in event:
+            return None
         return self._call(event)
 
     def _call(self, event: Obj) -> Obj | None:

@@ -103,6 +103,8 @@ class Document:
         words = f"this is not valid YAML: {error.problem}"
         if re.match(r"[ -]*\t", self._lines[line - 1]):
             words = "a tab indents this line, and YAML allows only spaces"
+        elif "\xa0" in "".join(self._lines[max(0, line - 2) : line]):
+            words += "; YAML does not take the no-break space on or above this line for a space"
         elif error.context and error.context_mark:
             words += f" ({error.context} from line {error.context_mark.line + 1})"
         if "flow" in words and "${" in self.source:
