@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 
 from signoff.blocks.actions import UIAction
 from signoff.blocks.block import Block
@@ -93,7 +94,7 @@ class Conversation:
         self._requests.shape_with(setup.dialects.named())
         self._tracker = Waiting(self._pipeline)
         self._failed_request: bytes | None = None
-        self._caller_decides = False
+        self._streams = 0  # while a caller iterates, it is there to decide
 
     @property
     def messages(self) -> list[Obj]:
@@ -129,14 +130,14 @@ class Conversation:
         unsubscribe = self.subscribe(news.put_nowait)
         turn = asyncio.create_task(self.send(text))
         turn.add_done_callback(lambda _: news.put_nowait(None))
-        self._caller_decides = True
+        self._streams += 1
         try:
             while (item := await news.get()) is not None:
                 if isinstance(item, Block):
                     yield item
             turn.result()
         finally:
-            self._caller_decides = False
+            self._streams -= 1
             unsubscribe()
             turn.cancel()
             with suppress(asyncio.CancelledError, SignoffError):
@@ -218,10 +219,10 @@ class Conversation:
         self._set(Status.AWAITING_INPUT)
         await self._decide(blocks)
         undecided = [block for block in blocks if block.needs_decision and not block.decision]
-        if undecided and not self._caller_decides:
+        if undecided and not self._streams:
             raise Undecided(undecided)
         for block in undecided:
-            await block.until(lambda: block.decision)  # noqa: B023 - awaited before it changes
+            await block.until(partial(getattr, block, "decision"))
 
     async def _continue(self, blocks: list[InteractiveBlock]) -> bytes:
         continuation = await self._collect(blocks)

@@ -69,8 +69,8 @@ class _View:
         self._done += 1
         self._not_passed += not result.passed
         repeat = f" [{result.repeat}/{self._pace.repeat}]" * (self._pace.repeat > 1)
-        took = (f" ({result.seconds:.2f} s)", "dim")
-        self.log.line(_VERDICTS[result.status], f" {result.name}{repeat}", took)  # type: ignore[arg-type]
+        took = f" ({result.seconds:.2f} s)"
+        self.log.line(_VERDICTS[result.status], f" {result.name}{repeat}", (took, "dim"))
         if not result.passed:
             self.log.indented(result.explanation)
         elif self._verbose and not self.streams:

@@ -113,7 +113,8 @@ class Recorder(_Tape):
 
     def _failure(self, error: BaseException) -> Failure:
         if isinstance(error, SignoffError) and error.kind in _ERRORS:
-            return Failure(kind=error.kind, message=self._redactor.text(error.message))  # type: ignore[arg-type]
+            message = self._redactor.text(error.message)
+            return Failure.model_validate({"kind": error.kind, "message": message})
         # Only a timeout cancels a request and still leads to a recording.
         words = f"the run did not end within {self._scenario.setup.timeout:g} s"
         return Failure(kind="transport", message=words)

@@ -122,7 +122,8 @@ class _Saver:
     def _header(self, name: str, value: str) -> str:
         if VARIABLE.search(value):
             return value
-        scheme, secret = re.fullmatch(r"(?is)((?:bearer|basic|token) )?(.*)", value).groups("")  # type: ignore[union-attr]
+        secret = re.sub(r"(?i)^(bearer|basic|token) ", "", value)
+        scheme = value.removesuffix(secret)
         if not CREDENTIAL_NAME.search(name) and self._redactor.text(value) == value:
             return value
         return scheme + _placeholder(secret, re.sub(r"\W", "_", name).upper())

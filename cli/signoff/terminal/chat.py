@@ -7,6 +7,7 @@ from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.shortcuts import CompleteStyle
 
@@ -55,9 +56,12 @@ class Chat:
 
     async def _read(self) -> str | None:
         accent = self._talk.line.conversation.context.accent
-        marker = [(f"bold bg:{accent}" if accent else "bold ansicyan", ">"), ("", " ")]
+        marker: StyleAndTextTuples = [
+            (f"bold bg:{accent}" if accent else "bold ansicyan", ">"),
+            ("", " "),
+        ]
         try:
-            return (await self._line.prompt_async(marker, handle_sigint=False)).strip()  # type: ignore[arg-type]
+            return (await self._line.prompt_async(marker, handle_sigint=False)).strip()
         except InterruptedError:
             return ""
         except EOFError:

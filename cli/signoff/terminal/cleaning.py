@@ -30,7 +30,8 @@ _LEFT_AS_IT_IS = ("batch", "continues", "gates", "_subscribers")
 
 
 def cleaned(value: _T, redactor: Redactor) -> _T:
-    return _Cleaner(redactor).clean(value)  # type: ignore[no-any-return]
+    twin: _T = _Cleaner(redactor).clean(value)
+    return twin
 
 
 def printable(text: str) -> str:

@@ -26,53 +26,55 @@ def draw(block: InteractiveBlock) -> RenderableType:
 
 async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
     prompt.show(_card(block) if isinstance(block, UIActionBlock) else block)
-    action = block if isinstance(block, UIActionBlock) else getattr(block, "action", None)
-    schema = action.action.answer_schema if isinstance(action, UIActionBlock) else None
-    proposed = prompt.original.call and prompt.original.call.args
-    yes = Decision("approved")
-    offers = {
-        "y": ("approve", yes),
-        "n": ("reject", Decision("rejected")),
-        "e": ("edit", replace(yes, edited_args=proposed or {})),
-        "a": ("always", yes),
-        "c": ("cancel", Decision("cancelled")),
-    }
-    objections = {key: prompt.objection(decision) for key, (_, decision) in offers.items()}
-    if schema:  # what it objects to is the input that the form has yet to ask for
-        objections |= {"y": None, "a": "it takes input"}
-    elif proposed is None or block.call is None:
-        objections["a"] = "there is no tool"
-    if isinstance(block, PauseBlock) and not action:  # what the person types is checked later
-        objections["e"] = block.pause.why_not("edit") or (
-            block.call.unreadable if block.call else None
-        )
-    for key in ("y", "n"):
-        if objections[key]:
-            prompt.show(Text(f"Cannot {offers[key][0]}: {objections[key]}.", "yellow"))
-    keys = {key: label for key, (label, _) in offers.items() if not objections[key]}
+    original = prompt.original
+    proposed = (original.call.args if original.call else None) or {}
+    form = _form_of(original)
+    keys, yes = _keys(original, prompt, has_form=form is not None), Decision("approved")
+    while (key := await prompt.choose(keys)) == "e":
+        current = proposed if yes.edited_args is None else yes.edited_args
+        edited = await _edit(current, prompt, has_form=form is not None)
+        if edited is not None:
+            prompt.show(_difference(proposed, edited))
+            is_changed = _pretty(edited) != _pretty(proposed)
+            yes = Decision("approved", edited_args=edited if is_changed else None)
+            keys["y"] = "approve as edited" if is_changed else "approve"
+            keys.pop("a", None)
+    if key == "n":
+        return Decision("rejected", await _reason(block, prompt))
+    if key == "c":
+        return Decision("cancelled")
+    if form:
+        return replace(yes, answer=await forms.fill(form, prompt))
+    return replace(yes, always=key == "a")
 
-    while True:
-        match await prompt.choose(keys):
-            case "y" if schema:
-                return replace(yes, answer=await forms.fill(schema, prompt))
-            case "y":
-                return yes
-            case "a":
-                return replace(yes, always=True)
-            case "n":
-                return Decision("rejected", await _reason(block, prompt))
-            case "c":
-                return Decision("cancelled")
-            case _ if (
-                edited := await _edit(yes.edited_args or proposed or {}, prompt)
-            ) is not None:
-                prompt.show(_difference(proposed or {}, edited))
-                yes = Decision(
-                    "approved",
-                    edited_args=None if _pretty(edited) == _pretty(proposed or {}) else edited,
-                )
-                keys |= {"y": "approve as edited"}
-                keys.pop("a", None)
+
+def _form_of(block: InteractiveBlock) -> Obj | None:
+    """The schema of the input that the block's UI action takes, if it takes any."""
+    runs_here = block.action if isinstance(block, PauseBlock) else block
+    return runs_here.action.answer_schema if isinstance(runs_here, UIActionBlock) else None
+
+
+def _keys(block: InteractiveBlock, prompt: Prompt, has_form: bool) -> dict[str, str]:
+    """Only what can be honoured. A missing yes or no is explained."""
+    # With a form, the objection to a plain yes is only that the form has yet to be filled in.
+    against_yes = None if has_form else prompt.objection(Decision("approved"))
+    against_no = prompt.objection(Decision("rejected"))
+    for verb, objection in (("approve", against_yes), ("reject", against_no)):
+        if objection:
+            prompt.show(Text(f"Cannot {verb}: {objection}.", "yellow"))
+    can_approve_call = block.call is not None and not against_yes
+    if isinstance(block, PauseBlock) and not block.action:
+        takes_edits = not block.pause.why_not("edit")
+    else:
+        takes_edits = isinstance(block, PauseBlock | UIActionBlock)
+    offers = [
+        ("y", "approve", not against_yes),
+        ("n", "reject", not against_no),
+        ("e", "edit", can_approve_call and takes_edits),
+        ("a", "always", can_approve_call and not has_form),
+        ("c", "cancel", not prompt.objection(Decision("cancelled"))),
+    ]
+    return {key: label for key, label, is_offered in offers if is_offered}
 
 
 async def _reason(block: InteractiveBlock, prompt: Prompt) -> str | None:
@@ -81,16 +83,16 @@ async def _reason(block: InteractiveBlock, prompt: Prompt) -> str | None:
     return (await prompt.line("Reason (optional): ")).strip() or None
 
 
-async def _edit(args: Obj, prompt: Prompt) -> Obj | None:
+async def _edit(args: Obj, prompt: Prompt, has_form: bool) -> Obj | None:
     """None if the person gives up on the edit."""
     text = _pretty(args)
     while True:
         text = await prompt.edit(text)
         call = Call("", "", text)
         problem = call.unreadable if text.strip() else "its arguments are empty"
-        if not (
-            problem := problem or prompt.objection(Decision("approved", edited_args=call.args))
-        ):
+        if not (problem or has_form):  # with a form, it is checked once that is filled in
+            problem = prompt.objection(Decision("approved", edited_args=call.args))
+        if not problem:
             return call.args
         prompt.show(Text(f"That edit cannot be used: {problem}.", "red"))
         if await prompt.choose({"e": "edit again", "d": "discard the edit"}) == "d":
