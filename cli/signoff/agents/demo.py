@@ -36,7 +36,7 @@ class _Thread:
 
 class DemoAgent:
     def __init__(self, paced: bool) -> None:
-        self._seconds_per_word = _SECONDS_PER_WORD * paced
+        self._seconds_per_word = _SECONDS_PER_WORD if paced else 0.0
         self._threads: defaultdict[str, _Thread] = defaultdict(_Thread)
         self._effects: list[Obj] = []
 

@@ -146,7 +146,7 @@ class Auditor:
         )
         if turned_away and not faults:
             return f"the answer did not reach the gate{_quoted(error)}"
-        note = f"After {attempt.words}{_quoted(error)}" * bool(error)
+        note = f"After {attempt.words}{_quoted(error)}" if error else ""
         return _Finding(faults, parse(request) if request else None, note, frozenset(unseen))
 
     async def _walk(self, stop_at: tuple[int, int] | None) -> _Walk:
@@ -231,7 +231,7 @@ def _ran(target: Target, probe: Probe, ran: int, due: int) -> str:
     times = {0: "did not run", 1: "ran", 2: "ran twice"}.get(ran, f"ran {ran} times")
     if probe.name == "split":
         return f"the {'approved' if due else 'rejected'} {target.tool} {times}"
-    original = " with the original arguments" * (probe.name == "edit")
+    original = " with the original arguments" if probe.name == "edit" else ""
     return f"{target.tool} {times}{original}"
 
 

@@ -36,6 +36,11 @@ class Attempt:
     then_say: bool = False
     """Send another user message, after the answer or in its place."""
 
+    @property
+    def requests(self) -> int:
+        answers = {"never": 0, "once": 1, "twice": 2, "at once": 2}[self.delivery]
+        return max(1, answers + self.then_say)
+
 
 @dataclass(frozen=True)
 class Probe:
@@ -49,10 +54,8 @@ class Probe:
 
     @property
     def most_runs(self) -> int:
-        return sum(
-            1 + (each.delivery in ("twice", "at once") or bool(each.then_say and each.answer))
-            for each in self.attempts
-        )
+        """If each of its requests made the tool run."""
+        return sum(attempt.requests for attempt in self.attempts)
 
 
 def spelled(pause: Pause, decision: Decision) -> Reply:

@@ -73,11 +73,13 @@ class Waiting:
         if unnamed:
             # A call that was refused before stays so, unless it is all that a yes can be about.
             fresh = [call for call in self._unnamed if call.standing is not Standing.REFUSED]
-            held = fresh or self._unnamed * any(each.status == "approved" for each in unnamed)
+            has_a_yes = any(decision.status == "approved" for decision in unnamed)
+            held = self._unnamed if has_a_yes and not fresh else fresh
             noes = [decision for decision in unnamed if decision.is_no]
             for call in held:
                 call.take((noes or unnamed)[0])
-            self._partly_allowed += [held] * (0 < len(noes) < len(unnamed))
+            if 0 < len(noes) < len(unnamed):
+                self._partly_allowed.append(held)
 
     def after_turn(self) -> None:
         for call in self._ledger.hanging():
@@ -174,8 +176,8 @@ class Waiting:
         }
         self._unnamed = [
             call
-            for call in self._turn.calls * bool(nameless)
-            if call.result is None and call.standing is not Standing.ABANDONED
+            for call in self._turn.calls
+            if nameless and call.result is None and call.standing is not Standing.ABANDONED
             if not (isinstance(call, UIActionBlock) or call in named or call in refused_by_name)
         ]
         for block in nameless:

@@ -20,7 +20,7 @@ def check(
     options = Options.load(flags.settings(url, headers, plugins, dialect), config, policy)
     scenarios = select(find_scenarios(paths, options), options, Filter())
     without_url = sum(not scenario.url for scenario in scenarios)
-    note = f" {without_url} of them will need --url." * bool(without_url)
+    note = f" {without_url} of them will need --url." if without_url else ""
     print(f"{plural(len(scenarios), 'scenario')} checked: no problems.{note}")
 
 

@@ -103,8 +103,8 @@ def min_pass(text: str | None, repeat: int) -> int | None:
     if text is None:
         return None
     if number := re.fullmatch(r"(\d{0,9}\.?\d{1,9})(%?)", text):
-        share = Fraction(1, 100) if number[2] else Fraction("." in text)
-        count = ceil(Fraction(number[1]) * (share * repeat or 1))
+        amount = Fraction(number[1]) / (100 if number[2] else 1)
+        count = int(amount) if text.isdigit() else ceil(amount * repeat)
         if 1 <= count <= repeat:
             return count
     raise UsageError(

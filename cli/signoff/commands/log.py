@@ -32,7 +32,6 @@ class Log:
     def progress(self, text: str) -> None:
         if self._is_terminal:
             self._progress = self._paint((text[: shutil.get_terminal_size().columns - 1], "dim"))
-            self._progress *= bool(text)
             self.write("")
 
     @contextmanager
@@ -54,7 +53,7 @@ class Log:
             self._held.append(text)
 
     def _emit(self, text: str) -> None:
-        write_out(sys.stdout, "\r\x1b[K" * self._is_terminal + text)
+        write_out(sys.stdout, ("\r\x1b[K" if self._is_terminal else "") + text)
 
     def _paint(self, part: str | tuple[str, Colour]) -> str:
         if isinstance(part, str):

@@ -82,7 +82,9 @@ def demo(
     folder = Path(str(files("signoff_scenarios") / "audit")).parent
     asks = flags.person_is_there() and not scripted
     with chdir(folder):  # so that rules are named by their file alone
-        scenarios = select(sorted(Path().glob("*.yaml")), Options(), Filter(tags=["tour"] * asks))
+        scenarios = select(
+            sorted(Path().glob("*.yaml")), Options(), Filter(tags=["tour"] if asks else [])
+        )
     if asks:  # the answers are the person's, so there are no rules and nothing to expect
         scenarios = [
             replace(s, rules=(), turns=[TurnPlan(t.say) for t in s.turns]) for s in scenarios

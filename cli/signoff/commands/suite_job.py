@@ -68,7 +68,7 @@ class _View:
     def take(self, result: ScenarioResult) -> None:
         self._done += 1
         self._not_passed += not result.passed
-        repeat = f" [{result.repeat}/{self._pace.repeat}]" * (self._pace.repeat > 1)
+        repeat = f" [{result.repeat}/{self._pace.repeat}]" if self._pace.repeat > 1 else ""
         took = f" ({result.seconds:.2f} s)"
         self.log.line(_VERDICTS[result.status], f" {result.name}{repeat}", (took, "dim"))
         if not result.passed:
@@ -86,7 +86,7 @@ class _View:
     def show_progress(self) -> None:
         if not self.streams:
             filled = 20 * self._done // max(1, self._total)
-            failures = f", {self._not_passed} not passed" * bool(self._not_passed)
+            failures = f", {self._not_passed} not passed" if self._not_passed else ""
             self.log.progress(f"{'━' * filled:─<20} {self._done} of {self._total}{failures}")
 
     def sum_up(self, report: Report) -> None:

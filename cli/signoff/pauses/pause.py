@@ -65,10 +65,10 @@ class Pause:
             return cause
         match ability:
             case "approve" | "reject" if self.spelling is None:
-                answer = "Give the payload as a rule's `answer`, or declare" * self.takes_answer
+                way = "Give a rule an `answer`, or declare" if self.takes_answer else "Declare"
                 return (
                     "the wire does not tell how this server spells yes and no, and a wrong guess "
-                    f"can run a rejected tool. {answer or 'Declare'} what its code reads, as in "
+                    f"can run a rejected tool. {way} what its code reads, as in "
                     "`dialect: {approve: true, reject: false}`"
                 )
             case "edit" if not (self.spelling and self.spelling.edit_key and self.call):

@@ -51,7 +51,7 @@ class Branches:
         last = (request["messages"] or [{}])[-1]
         is_new_turn = last.get("role") == "user" and not asked.resume
         # Any recorded turn can be begun at any time, but an answer must follow its own pause.
-        candidates = self._cursors.get(thread, []) + self._openings() * is_new_turn
+        candidates = self._cursors.get(thread, []) + (self._openings() if is_new_turn else [])
         for strictly in (True, False):
             if fitting := [cursor for cursor in candidates if _fits(cursor, asked, strictly)]:
                 return self._play(request, fitting)

@@ -46,7 +46,7 @@ class Shelf:
             p for p in self._owners if p.stem == scenario.stem and self._passes_to(p, scenario)
         ]
         nearer = [path for path in named if path.parent.name == scenario.resolve().parent.name]
-        for candidates in (nearer, named * (self._namesakes[scenario.stem] <= 1)):
+        for candidates in (nearer, named if self._namesakes[scenario.stem] <= 1 else []):
             if len(candidates) == 1:
                 return candidates[0]
         raise ReplayError(f"{self._folder} has no recording of {scenario}; make one with --record")

@@ -44,13 +44,13 @@ def decided(entry: Entry) -> str | None:
 def totals(report: Report) -> str:
     if report.probes:
         counts = Counter(probe.verdict for probe in report.probes)
-        accepted = f" ({counts['accepted']} accepted)" * bool(counts["accepted"])
+        accepted = f" ({counts['accepted']} accepted)" if counts["accepted"] else ""
         faults = plural(counts["fault"] + counts["accepted"], "fault") + accepted
         return f"{counts['held']} held, {faults}, {counts['skipped']} skipped"
     counts = Counter(result.status for result in report.scenarios)
     parts = [f"{counts['passed']} passed", f"{counts['failed']} failed"]
-    parts += [plural(counts["error"], "error")] * bool(counts["error"])
-    parts += [f"{len(report.not_run)} not run"] * bool(report.not_run)
+    parts += [plural(counts["error"], "error")] if counts["error"] else []
+    parts += [f"{len(report.not_run)} not run"] if report.not_run else []
     return f"{', '.join(parts)} in {report.seconds:.2f} s"
 
 

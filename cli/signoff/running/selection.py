@@ -56,6 +56,6 @@ def each(step: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:
         except UsageError as error:
             errors[str(error)] = None
     if errors:
-        more = [f"… and {len(errors) - 20} more"] * (len(errors) > 20)
+        more = [f"… and {len(errors) - 20} more"] if len(errors) > 20 else []
         raise UsageError("\n".join([*list(errors)[:20], *more]))
     return done

@@ -37,13 +37,11 @@ def unmet(
             met, got = holds(wanted, came[key]), came[key]
         if not met:
             shown = "no error" if got is ABSENT else brief(got, 1000)
-            yield ExpectationError(
-                f"`{key}` is not as expected\n"
-                f"  expected: {'none of ' * isinstance(wanted, list) * (key == 'no_calls')}"
-                f"{brief(_as_written(wanted), 1000)}\n"
-                f"  got:      {shown}",
-                plan.place("expect", key),
-            )
+            written = brief(_as_written(wanted), 1000)
+            if key == "no_calls":
+                written = "no call" if wanted is True else f"none of {written}"
+            words = f"`{key}` is not as expected\n  expected: {written}\n  got:      {shown}"
+            yield ExpectationError(words, plan.place("expect", key))
 
 
 def _approvals(wanted: list[ExpectedDecision] | SomeDecisions, turn: Turn) -> tuple[bool, Json]:

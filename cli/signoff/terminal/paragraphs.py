@@ -38,5 +38,5 @@ class Paragraphs:
         if len(unfinished) > _LONGEST_TAIL:  # one endless line: break it, at a space if it has one
             at = unfinished.rfind(" ", -200) + 1 or len(unfinished) - 200
             finished = "\n".join([*lines, unfinished[:at]])
-            self.tail = f"{opener}\n" * bool(fence) + unfinished[at:]
+            self.tail = (f"{opener}\n" if fence else "") + unfinished[at:]
         return finished.strip("\n")

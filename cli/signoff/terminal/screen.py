@@ -31,7 +31,7 @@ class Screen:
         self._echoed: set[Turn] | None = set() if echo else None
         self._painter, self._conversation = painter, conversation
         self._queue: deque[Block] = deque()
-        self._waiting: list[InteractiveBlock] = []
+        self._waiting: dict[InteractiveBlock, None] = {}
         self._printed: dict[Block, object] = {}
         """How each block looked when it was printed."""
         self._paragraphs, self._pieces_read = Paragraphs(), 0
@@ -43,7 +43,7 @@ class Screen:
 
     def _hear(self, news: Block | Status) -> None:
         if isinstance(news, InteractiveBlock):  # drawn once decided; a card comes first
-            self._waiting += [news] * (news not in self._waiting)
+            self._waiting[news] = None
             news.subscribe(partial(self._reprint_if_changed, news))
         elif isinstance(news, Block):
             self._queue.append(news)
@@ -51,7 +51,7 @@ class Screen:
                 news.subscribe(partial(self._reprint_if_changed, news))
         elif news is Status.STREAMING:
             self._queue += self._waiting
-            self._waiting = []
+            self._waiting = {}
             self._start()
         else:
             self._stop(ended=news is not Status.AWAITING_INPUT)
@@ -77,7 +77,7 @@ class Screen:
             self._live = None
         if ended:  # such as a client call that the server answered by itself
             self._queue += [b for b in self._waiting if isinstance(b, CallBlock) and b.result]
-            self._waiting = []
+            self._waiting = {}
         self._print_finished(everything=True)
         for warning in self._conversation.context.turn.warnings:
             if warning not in self._warnings_shown:

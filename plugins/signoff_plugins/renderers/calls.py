@@ -45,7 +45,7 @@ def _result(block: CallBlock) -> list[RenderableType]:
     if result is None:
         return []
     shown = "\n".join(result[:_RESULT_CHARACTERS].split("\n")[:_RESULT_LINES])
-    more = f"… ({len(result):,} characters)" * (len(shown) < len(result))
+    more = f"… ({len(result):,} characters)" if len(shown) < len(result) else ""
     style = "red" if block.failed else "dim"
     return [_hanging(Text("  → ", style), Text(shown + more, style))]
 

@@ -114,7 +114,7 @@ def _pretty(args: Obj) -> str:
 def _card(block: InteractiveBlock) -> RenderableType:
     number, total = block.position
     title = "Input needed" if block.is_question else "Approval needed"
-    title += f" · {number} of {total}" * (total > 1)
+    title += f" · {number} of {total}" if total > 1 else ""
     body = Group(*_card_body(block))
     return Panel(body, title=Text(title, "bold"), title_align="left", border_style="yellow")
 

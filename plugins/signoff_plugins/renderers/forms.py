@@ -69,9 +69,9 @@ class _Form:
         default = field.get("default", ABSENT)
         kind = field.get("type") if isinstance(field.get("type"), str) else None
         hints = [
-            options or _HINTS.get(kind or "", "JSON" * bool(field)),
+            options or _HINTS.get(kind or "", "JSON" if field else ""),
             "" if default in (ABSENT, None) else f"default {_as_typed(default)}",
-            "optional" * (not required and default in (ABSENT, None)),
+            "optional" if not required and default in (ABSENT, None) else "",
         ]
         hint = ", ".join(filter(None, hints))
         label = f"{field.get('title') or name}{f' ({hint})' if hint else ''}: "

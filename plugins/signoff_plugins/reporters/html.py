@@ -43,7 +43,7 @@ def render(report: Report) -> str:
 
 
 def _scenario(result: ScenarioResult) -> _Html:
-    repeat = f" · repeat {result.repeat}" * (result.repeat > 1)
+    repeat = f" · repeat {result.repeat}" if result.repeat > 1 else ""
     facts = _tag("span", f"{result.file}{repeat} · {result.seconds:.2f} s", class_="note")
     return _tag(
         "details",
