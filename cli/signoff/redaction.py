@@ -5,8 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
 from typing import TypeVar
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
@@ -190,7 +189,8 @@ def _pattern_for(secrets: set[str]) -> re.Pattern[str]:
 
 def _longest_of(words: list[str]) -> str:
     """A regex for sorted words. As a tree, because `re` tries alternatives one by one."""
-    stem = commonprefix(words)  # noqa: RUF071 - these are not paths
+    pairs = zip(words[0], words[-1], strict=False)
+    stem = "".join(first for first, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     rests = [word[len(stem) :] for word in words]
     groups = groupby(filter(None, rests), key=lambda rest: rest[0])
     branches = "|".join(_longest_of(list(group)) for _, group in groups)
