@@ -29,6 +29,12 @@ class Target:
     has_gate: bool = True
 
     @property
+    def colour(self):
+        """The answer to its input request; None if the server has none."""
+        answers = dict.fromkeys(("langgraph", "strands", "ag2"), "green")
+        return (answers | {"agno": {"colour": "green"}}).get(self.command.split()[0])
+
+    @property
     def script(self):
         return AGENTS / f"{self.command.split()[0]}_server.py"
 

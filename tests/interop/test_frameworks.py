@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.interop.cases import CASES
+from tests.interop.cases import CASES, Case
 from tests.interop.targets import effects
 from tests.support.terminal import Terminal
 
@@ -34,6 +34,24 @@ def test_case(project, server, name):
         assert not (ran and target.has_gate)
     else:
         assert (outcome.code, ran) == (0, case.runs), outcome.output
+
+
+def test_an_input_request(project, server):
+    target, url = server
+    if target.colour is None:
+        pytest.skip("this server has no input request")
+    rules, expect = [{"answer": target.colour}], {"text": {"contains": "green"}}
+    outcome = project.run(Case("ask", rules=rules, expect=expect).scenario(target, url))
+    assert outcome.code == 0, outcome.output
+
+
+def test_a_cancel_beside_a_client_tool_runs_nothing(project, server):
+    target, url = server
+    before = len(effects(url))
+    outcome = project.run(Case("mixed", {"report.txt": {"do": "cancel"}}).scenario(target, url))
+    cannot = "cancel" in target.refuses or "no-sessions" in target.command
+    assert (outcome.code != 0) == cannot, outcome.output
+    assert not (effects(url)[before:] and target.has_gate)
 
 
 def test_chat(project, server):
