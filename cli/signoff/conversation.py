@@ -16,6 +16,7 @@ from signoff.blocks.turn import Turn
 from signoff.blocks.waiting import Waiting
 from signoff.errors import (
     PolicyError,
+    ReplayError,
     RunError,
     SignoffError,
     TransportError,
@@ -257,7 +258,7 @@ class Conversation:
             if not turn.errors:
                 ending = Status.CANCELLED if self._tracker.run_was_cancelled else Status.IDLE
         except SignoffError as error:
-            if self.in_flight and not isinstance(error, RunError):
+            if self.in_flight and not isinstance(error, RunError | ReplayError):
                 error.message += f"\n  {self.in_flight_note()} It was not sent again."
             turn.errors.append(error)
             raise

@@ -5,13 +5,20 @@ import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, get_type_hints
 
 from signoff.errors import PluginError, SignoffError, UsageError, describe
 
 
 def name_of(code: object) -> str:
-    return str(getattr(code, "__qualname__", None) or type(code).__name__)
+    name = str(getattr(code, "__qualname__", None) or type(code).__name__)
+    return name.rpartition("<locals>.")[2]
+
+
+def first_parameter_type(function: Callable[..., Any]) -> Any:
+    """Its annotation, by which a handler or a decider says what it is to be offered."""
+    first = next(iter(inspect.signature(function).parameters), "")
+    return get_type_hints(function).get(first) if inspect.isroutine(function) else None
 
 
 class blaming:

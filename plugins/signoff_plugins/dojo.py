@@ -7,6 +7,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationInfo, model_validator
 from rich.color import Color, ColorParseError
+from rich.console import Group
+from rich.padding import Padding
 from rich.text import Text
 
 from signoff import Answer, Context, Decision, Prompt, Renderer, UIActionBlock, dig, ui_action
@@ -95,12 +97,11 @@ async def choose_steps(block: UIActionBlock, prompt: Prompt) -> Decision:
     return Decision("approved", answer=answer)
 
 
-def draw_steps(block: UIActionBlock) -> Text:
-    text = Text.assemble(("● ", "cyan"), (block.call.name, "bold"))
-    if block.result is None:
-        for step in dig(block.call.args, "steps"):
-            text.append(f"\n  · {step['description']}")
-    return text.append(f"\n  → {block.result}", "dim") if block.result else text
+def draw_steps(block: UIActionBlock) -> Group:
+    proposed = (f"· {step['description']}" for step in dig(block.call.args, "steps"))
+    body = Text(f"→ {block.result}", "dim") if block.result else Text("\n".join(proposed))
+    heading = Text.assemble(("● ", "cyan"), (block.call.name, "bold"))
+    return Group(heading, Padding(body, (0, 0, 0, 2), expand=False))
 
 
 def _colours(css: str) -> list[str]:

@@ -20,6 +20,7 @@ from signoff import (
     TextBlock,
     UIActionBlock,
     UnclaimedBlock,
+    dig,
 )
 
 
@@ -61,7 +62,11 @@ def state(event: core.StateSnapshotEvent | core.StateDeltaEvent, context: Contex
         return None
     last = context.turn.last_block
     block = last if isinstance(last, StateBlock) else StateBlock({})
-    block.changes |= changes
+    for path, value in changes.items():
+        top = "/".join(path.split("/")[:2])
+        # A snapshot's value is the state's own, so it already shows what is patched inside it.
+        if top == path or block.changes.get(top, ...) is not dig(now, top[1:]):
+            block.changes[path] = value
     return block
 
 

@@ -141,6 +141,12 @@ def test_arguments_that_do_not_fit_get_the_generic_block_and_a_warning(project, 
     assert "shown as a plain call" in turn.warnings[0]
 
 
+def test_a_result_that_does_not_fit_is_still_shown(project):
+    plugins = [str(project.write("typed.py", TYPED))]
+    [block] = turn_of(DELETE + returns("disk on fire"), plugins=plugins).blocks
+    assert "→ disk on fire" in render(block, plugins=plugins)
+
+
 def test_a_plugins_own_block_pauses_the_turn(project):
     plugins = [str(project.write("budget.py", CUSTOM_PAUSE))]
     asks = [{"type": "CUSTOM", "name": "budget", "value": 40}]

@@ -109,6 +109,21 @@ def test_a_decider_that_misbehaves_fails_its_scenario_alone_and_approves_nothing
     assert (outcome.code, payloads(agent.requests)) == (3, [])
 
 
+def test_a_decider_is_asked_only_about_what_its_annotation_names(project):
+    project.write("p.py", """
+        import signoff
+        def signoff_deciders():
+            def questions(block: signoff.InputRequest):
+                return signoff.Decision("cancelled")
+            def approvals(block: signoff.Approval):
+                return signoff.Decision("rejected")
+            return [questions, approvals]
+    """)  # fmt: skip
+    with ScriptedAgent(ASKS, DONE) as agent:
+        [decision] = project.run(HELLO, "--url", agent.url, "--plugin", "p.py").decisions
+    assert (decision["status"], decision["by"]) == ("rejected", "p:approvals")
+
+
 def test_settings_are_validated_by_the_plugins_own_model(project):
     project.write("tally.py", """
         from pydantic import BaseModel

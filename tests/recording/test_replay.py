@@ -54,6 +54,7 @@ def test_a_replay_that_diverges_fails_with_the_difference(project, change, shown
     outcome = project.run(SCENARIO | change, "--replay", "tapes")
     assert (outcome.code, outcome.kinds) == (1, ["replay"])
     assert re.search(shown, outcome.out)
+    assert "may have run" not in outcome.out
 
 
 def test_it_needs_no_server_no_secrets_and_no_unexpired_interrupt(project):

@@ -125,6 +125,7 @@ def test_an_inline_edit_is_validated_and_shown_before_it_is_approved(project):
         assert '-  "path": "a.txt"\n+  "path": "b.txt"' in terminal.text
         terminal.type("y")
         terminal.wait_for("I deleted b.txt.")
+        assert 'as edited\n● delete_file\n  path: "b.txt"' in terminal.text
 
 
 def test_the_editor_gets_the_real_arguments(project):
@@ -204,6 +205,30 @@ def test_a_form_asks_again_on_a_bad_value_and_sends_only_when_told(project):
         )
         terminal.type("y")
         terminal.wait_for("Booked a table for 2 in the name of Club.")
+
+
+def test_a_ui_actions_input_is_reviewed_and_can_be_corrected(project):
+    project.write("pay.py", """
+        import signoff
+        @signoff.ui_action(confirm=True)
+        def pay(amount: signoff.Answer[int]):
+            return f"paid {amount}"
+        def signoff_actions():
+            return [pay]
+    """)  # fmt: skip
+    agent = ScriptedAgent(calls("pay", {}), says("OK"))
+    with agent, asking(project, "go", "--plugin", "pay.py", url=agent.url) as terminal:
+        steps = [("approve and fill in", "y"), ("Answer (a whole number):", "5\r"), ("y send", "e")]
+        for expected, keys in steps:
+            terminal.wait_for(expected)
+            terminal.type(keys)
+        terminal.wait_for("(a whole number): 5", 2)
+        terminal.type("0\r")
+        terminal.wait_for("y send")
+        assert len(agent.requests) == 1
+        terminal.type("y")
+        terminal.wait_for("→ paid 50")
+        assert "approved by you" in terminal.text
 
 
 def test_other_shapes_are_entered_as_json(project):

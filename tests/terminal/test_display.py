@@ -106,6 +106,29 @@ def test_a_long_reply_is_drawn_as_it_comes_and_not_again(project):
     assert len(terminal.raw) < 3 * len("".join(words))
 
 
+def test_a_block_that_a_handler_updates_is_drawn_again(project):
+    project.write("stock.py", """
+        from ag_ui.core import CustomEvent
+        import signoff
+        class Stock(signoff.Block):
+            pass
+        def stock(event: CustomEvent, context):
+            block = context.data.setdefault("stock", Stock())
+            block.left = event.value
+            return block
+        def signoff_handlers():
+            return [stock]
+        def signoff_renderers():
+            return [signoff.Renderer(Stock, lambda block: f"{block.left} left")]
+    """)  # fmt: skip
+    three, two = ([{"type": "CUSTOM", "name": "stock", "value": n}] for n in (3, 2))
+    with ScriptedAgent(three + ASKS, two + DONE) as agent:
+        shown = project.signoff(
+            "chat", agent.url, "-m", "go", "--auto", "approve", "--plugin", "stock.py"
+        ).out
+    assert re.findall(r"\d left", shown) == ["3 left", "2 left"]
+
+
 def test_no_color_is_respected(project):
     agent = ScriptedAgent(ASKS, DONE)
     with (

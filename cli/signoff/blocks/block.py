@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, ClassVar
 
+from signoff.values import shorten
+
 
 class Block:
     """Something to show. It can change until it is `done`."""
@@ -22,6 +24,9 @@ class Block:
     def summary(self) -> str:
         """The block as plain text, for reports and for when no renderer draws it."""
         return type(self).__name__
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {shorten(self.summary(), 80)}>"
 
     def __rich_console__(self, console: Any, options: Any) -> Iterator[Any]:
         """Inside any rich renderable, a block is drawn by its own renderer."""

@@ -3,14 +3,14 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args
 
 from ag_ui.core import BaseEvent
 
 from signoff.blocks.block import Block
 from signoff.blocks.context import Context
 from signoff.errors import PluginError
-from signoff.foreign import blaming, name_of
+from signoff.foreign import blaming, first_parameter_type, name_of
 from signoff.pauses.call import Call
 from signoff.pauses.pause import Pause
 from signoff.protocol.shapes import EVENT_MODELS
@@ -31,7 +31,7 @@ class Handler:
         """The annotation of the first parameter says what the handler is offered."""
         function = getattr(given, "claim", given)
         parameters = list(inspect.signature(function).parameters)
-        hint = get_type_hints(function).get(parameters[0]) if parameters else None
+        hint = first_parameter_type(function)
         accepts = get_args(hint) or (hint,)
         known = all(
             isinstance(t, type) and issubclass(t, Call | Pause | BaseEvent) for t in accepts

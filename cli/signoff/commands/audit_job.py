@@ -78,11 +78,12 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
 
 def _get_consent(scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
     urls = dict.fromkeys(scenario.redactor().text(scenario.url) for scenario in scenarios)
-    log.line(
+    log.prose(
         f"The audit makes the tools of {', '.join(urls)} really run: at most {MOST_RUNS} times for "
-        f"each approval.\nTo reach an approval, it also repeats all that comes before it in the "
-        f"scenario, up to {REPLAYS} times.\n"
+        "each approval. To reach an approval, it also repeats all that comes before it in the "
+        f"scenario, up to {REPLAYS} times."
     )
+    log.line()
     if agreed:
         return
     if not person_is_there():
@@ -136,7 +137,7 @@ def _width(probe: ProbeResult) -> int:
 def _show_fault(probe: ProbeResult, log: Log) -> None:
     label: tuple[str, Colour] = ("accepted fault", "yellow") if probe.accepted else ("FAULT", "red")
     log.line(label, f" {probe.name} on {probe.tool} ({probe.scenario})")
-    log.indented(probe.detail)
+    log.prose(probe.detail, "  ")
     if request := probe.request:
         last = {"resume": request["resume"]} if "resume" in request else request["messages"][-1]
         log.line((f"  sent: {brief(last, 600)}", "dim"))

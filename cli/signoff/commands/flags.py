@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from signoff.scenario.format import Settings
     from signoff.scenario.sources import Source
 
-Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Scenario files or folders.")]
+Paths = Annotated[list[Path], Argument(metavar="PATH", help="Scenario files or folders.")]
 Url = Annotated[str | None, Option("--url", metavar="URL", help="The agent's endpoint, or `demo`.")]
 Headers = Annotated[
     list[str] | None,

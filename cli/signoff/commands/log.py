@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from textwrap import fill
 from typing import Literal
 
 from signoff.files import write_out
@@ -28,6 +29,11 @@ class Log:
 
     def indented(self, text: str) -> None:
         self.line("\n".join(f"  {line}" for line in text.split("\n")))
+
+    def prose(self, text: str, indent: str = "") -> None:
+        """Wrapped between words on a terminal, and left on one line in a log."""
+        width = shutil.get_terminal_size().columns if self._is_terminal else sys.maxsize
+        self.line(fill(text, width, initial_indent=indent, subsequent_indent=indent))
 
     def progress(self, text: str) -> None:
         if self._is_terminal:

@@ -10,7 +10,7 @@ from signoff.errors import UsageError
 
 def serve(
     paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Recordings, folders of them, or `demo`.")
+        list[Path], Argument(metavar="PATH", help="Recordings, folders of them, or `demo`.")
     ],
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8000,
     paced: Annotated[bool, Option("--paced", help="Stream as slowly as the original.")] = False,

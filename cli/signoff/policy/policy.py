@@ -10,7 +10,7 @@ from signoff.blocks.actions import UIActionBlock
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
 from signoff.errors import ExpectationError, PluginError, PolicyError, SignoffError
-from signoff.foreign import blaming, name_of, run_bounded
+from signoff.foreign import blaming, first_parameter_type, name_of, run_bounded
 from signoff.pauses.decision import PERSON, Decision
 from signoff.policy.rules import Rule, Subject
 from signoff.values import shorten
@@ -153,6 +153,10 @@ class Policy:
         for plugin, decider in self.deciders:
             name = f"{plugin}:{name_of(decider)}"
             with blaming(f"the decider {name}"):
+                if (wanted := first_parameter_type(decider)) not in (None, Any) and not isinstance(
+                    block, wanted
+                ):
+                    continue
                 decision = await run_bounded(partial(decider, block), self.timeout)
             if not isinstance(decision, Decision | None):
                 raise PluginError(f"the decider {name} must return a Decision, or None to pass")

@@ -22,7 +22,7 @@ _COMMANDS = {
     "/state": "show the state that is shared with the agent",
     "/save": "write the conversation as a scenario: /save FILE",
     "/new": "start a new conversation",
-    "/retry": "answer the open pause, or send the failed request again",
+    "/retry": "take up the open pause or the failed request",
     "/quit": "leave (or Ctrl-D)",
 }
 _KEYS = "Alt-Enter starts a new line. Ctrl-C stops a reply. Begin with // to send a leading /."

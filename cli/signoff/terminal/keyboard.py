@@ -42,7 +42,9 @@ class Keyboard:
         self._pressed += self.input.read_keys()
         self._is_typing = bool(self._pressed)
 
-    async def choose(self, keys: Collection[str], weighty: Collection[str] = ("y", "a")) -> str:
+    async def choose(
+        self, keys: Collection[str], weighty: Collection[str] = ("y", "a", "d")
+    ) -> str:
         """Wait for one of the keys. A weighty one counts only on its own, not inside a word."""
         while True:
             if self._is_typing:

@@ -10,12 +10,14 @@ from rich.style import Style
 from rich.text import Text
 
 from signoff.blocks.block import Block
+from signoff.blocks.calls import ToolBlock
 from signoff.files import write_out
 from signoff.foreign import blaming, name_of
 from signoff.harmless import disarm
 from signoff.plugins.parts import Renderer
 from signoff.redaction import Redactor
 from signoff.terminal.cleaning import cleaned, printable
+from signoff.values import shorten
 
 _UNCONCEALED = Style(conceal=False)
 
@@ -38,7 +40,7 @@ class Painter(Console):
             if renderer.draw is not None:
                 with blaming(f"the renderer {name_of(renderer.draw)}"):
                     if renderer.applies_to(block):
-                        return renderer.draw(block)
+                        return _with_any_untyped_result(block, renderer.draw(block))
         return Text(block.summary())
 
     def picture(self, block: Block) -> RenderableType:
@@ -61,6 +63,13 @@ class Painter(Console):
     def say(self, words: str, style: str = "") -> None:
         """Words of the host's, which may quote the agent."""
         self.show(Text(cleaned(words, self.redactor), style))
+
+
+def _with_any_untyped_result(block: Block, picture: RenderableType) -> RenderableType:
+    """A result that does not fit a typed block, such as an error, must not pass for none yet."""
+    if not isinstance(block, ToolBlock) or block.result is None or block.value is not None:
+        return picture
+    return Group(picture, Text(f"  → {shorten(block.result_text or '')}", "dim"))
 
 
 @dataclass(frozen=True)

@@ -159,4 +159,8 @@ def _saying(block: TextBlock, text: str) -> TextBlock:
 
 
 def _look(block: Block) -> object:
-    return block.summary(), getattr(getattr(block, "inner", block), "result", None)
+    if isinstance(block, TextBlock | CallBlock | InteractiveBlock):
+        return block.summary(), getattr(getattr(block, "inner", block), "result", None)
+    return repr(
+        [value for name, value in vars(block).items() if name not in ("done", "_subscribers")]
+    )

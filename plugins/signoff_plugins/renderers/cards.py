@@ -9,8 +9,18 @@ from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
-from signoff import Call, Decision, InteractiveBlock, Obj, PauseBlock, Prompt, UIActionBlock
+from signoff import (
+    Call,
+    CallBlock,
+    Decision,
+    InteractiveBlock,
+    Obj,
+    PauseBlock,
+    Prompt,
+    UIActionBlock,
+)
 from signoff_plugins.renderers import forms
+from signoff_plugins.renderers.calls import draw_call
 
 _MARKS = {
     "approved": ("✓", "green"),
@@ -22,6 +32,11 @@ _MARKS = {
 
 def draw(block: InteractiveBlock) -> RenderableType:
     return _card(block) if block.decision is None else _outcome(block, block.decision)
+
+
+def draw_action(block: UIActionBlock) -> RenderableType:
+    was_decided = block.decision is not None and block.needs_decision
+    return draw(block) if was_decided else draw_call(block)
 
 
 async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
@@ -44,7 +59,7 @@ async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
     if key == "c":
         return Decision("cancelled")
     if form:
-        return replace(yes, answer=await forms.fill(form, prompt))
+        return await forms.complete(yes, form, prompt)
     return replace(yes, always=key == "a")
 
 
@@ -68,7 +83,7 @@ def _keys(block: InteractiveBlock, prompt: Prompt, has_form: bool) -> dict[str, 
     else:
         takes_edits = isinstance(block, PauseBlock | UIActionBlock)
     offers = [
-        ("y", "approve", not against_yes),
+        ("y", "approve and fill in" if has_form else "approve", not against_yes),
         ("n", "reject", not against_no),
         ("e", "edit", can_approve_call and takes_edits),
         ("a", "always", can_approve_call and not has_form),
@@ -139,8 +154,18 @@ def _outcome(block: InteractiveBlock, decision: Decision) -> RenderableType:
     mark, colour = _MARKS[decision.status]
     words = f"{mark} {decision.status} by {decision.by.replace('person', 'you', 1)}"
     if decision.edited_args is not None:
-        words += f", edited to {json.dumps(decision.edited_args, ensure_ascii=False)}"
+        words += ", as edited"
     if decision.reason:
         words += f": {decision.reason}"
-    inner = block.inner if isinstance(block, PauseBlock) else None
-    return Group(Text(words, colour), inner or Text(f"● {block.summary()}"))
+    return Group(Text(words, colour), _subject(block, decision.edited_args))
+
+
+def _subject(block: InteractiveBlock, edited_args: Obj | None) -> RenderableType:
+    called = block.inner if isinstance(block, PauseBlock) else block
+    if not isinstance(called, CallBlock):
+        return Text(f"● {block.summary()}")
+    if edited_args is None:
+        return called if isinstance(block, PauseBlock) else draw_call(called)
+    edited = CallBlock(Call.of(called.call.id, called.call.name, edited_args))  # what really ran
+    edited.set_result(called.result, called.failed)
+    return draw_call(edited)

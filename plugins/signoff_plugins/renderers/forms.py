@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 from rich.text import Text
 
@@ -18,10 +19,18 @@ async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
     if not schema:
         caution = 'The server gave no schema. Enter JSON or text; its code may take "no" for a yes.'
         prompt.show(Text(caution, "yellow"))
+    return await complete(Decision("answered"), schema or {}, prompt)
+
+
+async def complete(decision: Decision, schema: Obj, prompt: Prompt) -> Decision:
+    """The decision with its answer filled in, or a cancel."""
     cancel = {} if prompt.objection(Decision("cancelled")) else {"c": "cancel"}
+    if cancel:
+        prompt.show(Text("Enter /cancel to cancel.", "dim"))
+    form = _Form(schema, prompt, can_cancel=bool(cancel))
     while True:
         try:
-            decision = Decision("answered", answer=await fill(schema or {}, prompt, bool(cancel)))
+            decision = replace(decision, answer=await form.fill())
         except _Cancelled:
             return Decision("cancelled")
         # A last look, so that no run of Enters over defaults can send anything.
@@ -38,29 +47,28 @@ class _Cancelled(Exception):
     pass
 
 
-async def fill(schema: Obj, prompt: Prompt, can_cancel: bool = False) -> Json:
-    if can_cancel:
-        prompt.show(Text("Enter /cancel to cancel.", "dim"))
-    form = _Form(schema, prompt, can_cancel)
-    properties, required = schema.get("properties"), schema.get("required")
-    if not (isinstance(properties, dict) and properties):
-        return await form.field("Answer", schema, required=True)
-    values = {
-        name: await form.field(name, field, isinstance(required, list) and name in required)
-        for name, field in properties.items()
-    }
-    return {name: value for name, value in values.items() if value is not ABSENT}
-
-
 class _Form:
     def __init__(self, schema: Obj, prompt: Prompt, can_cancel: bool) -> None:
+        self._schema, self._prompt, self._can_cancel = schema, prompt, can_cancel
         self._definitions = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
-        self._prompt, self._can_cancel = prompt, can_cancel
+        self._typed: dict[str, str] = {}
+        """What was entered last time, to start from."""
 
-    async def field(self, name: str, schema: Json, required: bool) -> Json:
+    async def fill(self) -> Json:
+        properties, required = self._schema.get("properties"), self._schema.get("required")
+        if not (isinstance(properties, dict) and properties):
+            return await self._field("Answer", self._schema, required=True)
+        values = {
+            name: await self._field(name, field, isinstance(required, list) and name in required)
+            for name, field in properties.items()
+        }
+        return {name: value for name, value in values.items() if value is not ABSENT}
+
+    async def _field(self, name: str, schema: Json, required: bool) -> Json:
         field = self._plain(schema)
+        title = field.get("title") or name
         if description := field.get("description"):
-            self._prompt.show(Text(str(description), "dim"))
+            self._prompt.show(Text(f"{title}: {description}", "dim"))
         choices = _choices(field)
         numbered = _numbered(choices)
         for number, choice in numbered.items():
@@ -70,13 +78,14 @@ class _Form:
         kind = field.get("type") if isinstance(field.get("type"), str) else None
         hints = [
             options or _HINTS.get(kind or "", "JSON" if field else ""),
-            "" if default in (ABSENT, None) else f"default {_as_typed(default)}",
-            "optional" if not required and default in (ABSENT, None) else "",
+            _if_left_empty(default, required),
         ]
         hint = ", ".join(filter(None, hints))
-        label = f"{field.get('title') or name}{f' ({hint})' if hint else ''}: "
+        label = f"{title}{f' ({hint})' if hint else ''}: "
+        earlier = self._typed.get(name, "")
         while True:
-            typed = (await self._prompt.line(label)).strip()
+            typed = self._typed[name] = (await self._prompt.line(label, earlier)).strip()
+            earlier = ""
             if typed == "/cancel" and self._can_cancel:
                 raise _Cancelled
             if not typed and default not in (ABSENT, None):
@@ -87,6 +96,8 @@ class _Form:
             problem = misfit(value, field | self._definitions) if typed else "this is required"
             if problem is None or problem.startswith("the schema"):  # no retyping cures that
                 return value
+            if typed and " is not of type " in problem and _HINTS.get(kind or ""):
+                problem = f"Enter {_HINTS[kind or '']}."
             self._prompt.show(Text(problem, "red"))
 
     def _plain(self, schema: Json) -> Obj:
@@ -100,6 +111,13 @@ class _Form:
         if isinstance(target, dict):
             field = target | {key: value for key, value in field.items() if key != "$ref"}
         return field
+
+
+def _if_left_empty(default: Json, required: bool) -> str:
+    if default in (ABSENT, None, ""):
+        return "" if required else "optional"
+    shown = ("y" if default else "n") if isinstance(default, bool) else _as_typed(default)
+    return f"default {shown}"
 
 
 def _choices(field: Obj) -> list[Json]:
