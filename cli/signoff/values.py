@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from enum import Enum
-from functools import partial
 from typing import Any, Final, TypeAlias
 
 from pydantic_core import from_json, to_json
@@ -20,8 +19,9 @@ class Absent(Enum):
 ABSENT: Final = Absent.ABSENT
 
 
-parse: Callable[[str | bytes], Json] = partial(from_json, allow_inf_nan=False)
-"""Raises ValueError for anything but JSON nested at most 200 deep."""
+def parse(text: str | bytes) -> Json:
+    """Raise ValueError for anything but JSON nested at most 200 deep."""
+    return from_json(text, allow_inf_nan=False, cache_strings="keys")
 
 
 def dump(value: Json, indent: int | None = None) -> bytes:

@@ -17,6 +17,7 @@ from signoff.blocks.turn import Turn
 from signoff.errors import PluginError
 from signoff.pauses.call import Call
 from signoff.pauses.dialects import Dialects
+from signoff.protocol.shapes import EVENT_MODELS
 from signoff.protocol.thread import Thread
 from signoff.values import Obj
 
@@ -79,7 +80,7 @@ class Pipeline:
                 self.ledger.forget(block)
 
     def feed(self, event: Obj) -> None:
-        _ROUTES.get(event["type"], Pipeline._offer)(self, event)
+        _ROUTES[event["type"]](self, event)
 
     def close_texts(self) -> None:
         for block in self.run.texts.values():
@@ -160,7 +161,7 @@ class Pipeline:
             self._message_ids.add(message_id)
 
     def _text_content(self, event: Obj) -> None:
-        if block := self.run.texts.get(event["messageId"]):
+        if (block := self.run.texts.get(event["messageId"])) is not None:
             if not block.pieces:
                 self._note_first_token()
             block.pieces.append(event["delta"])
@@ -250,6 +251,7 @@ def _as_snapshot(activity: Obj) -> Obj:
 
 
 _ROUTES: dict[str, Callable[[Pipeline, Obj], object]] = {
+    **dict.fromkeys(EVENT_MODELS, Pipeline._offer),
     "RUN_STARTED": Pipeline._run_started,
     "RUN_FINISHED": Pipeline._run_ended,
     "RUN_ERROR": Pipeline._run_ended,

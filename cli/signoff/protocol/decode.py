@@ -4,10 +4,10 @@ import json
 import re
 from collections import defaultdict
 
-from pydantic_core import ValidationError
+from pydantic_core import ValidationError, from_json
 
 from signoff.protocol.retired import Translator
-from signoff.protocol.shapes import EVENT_MODELS, strip_unknown, validator
+from signoff.protocol.shapes import EVENT_MODELS, VALIDATORS, strip_unknown
 from signoff.protocol.violation import Violation, Warn
 from signoff.values import ABSENT, Json, Obj, brief, dump, map_text, parse
 
@@ -23,11 +23,11 @@ class Decoder:
     def decode(self, data: str) -> Obj | None:
         """None stands for an event that must be dropped."""
         try:
-            event = parse(data)
+            event = from_json(data, allow_inf_nan=False, cache_strings="keys")
         except ValueError as error:
             event = self._parse_with_surrogates(data, error)
         try:
-            return validator(event["type"])(event)
+            return VALIDATORS[event["type"]](event)
         except (ValidationError, KeyError, TypeError):
             return self._repair(event)
 
@@ -46,7 +46,7 @@ class Decoder:
         if event is ABSENT:
             return None
         try:
-            return validator(event_type)(event)
+            return VALIDATORS[event_type](event)
         except ValidationError as error:
             # Of a union's errors, the deepest is about the member that was meant.
             found = max(error.errors(), key=lambda each: len(each["loc"]))

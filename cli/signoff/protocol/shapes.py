@@ -22,9 +22,15 @@ EVENT_MODELS: dict[str, type[BaseEvent]] = {
 }
 
 
-@cache
-def validator(event_type: str) -> Callable[[Json], Obj]:
-    return SchemaValidator(_model_shape(EVENT_MODELS[event_type])).validate_python
+class _Validators(dict[str, Callable[[Json], Obj]]):
+    """By event type, each built when it is first needed."""
+
+    def __missing__(self, event_type: str) -> Callable[[Json], Obj]:
+        self[event_type] = SchemaValidator(_model_shape(EVENT_MODELS[event_type])).validate_python
+        return self[event_type]
+
+
+VALIDATORS = _Validators()
 
 
 def strip_unknown(event: Json, removed: list[str]) -> Json:

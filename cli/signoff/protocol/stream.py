@@ -26,6 +26,7 @@ class Stream:
         self._decode = Decoder(self._warn).decode
         self._expand = ChunkExpander().expand
         self._sequence = SequenceChecker()
+        self._check = self._sequence.check
         self._apply = Reducer(thread, self._warn).apply
         self._position = 0
         self._patched = False
@@ -36,7 +37,7 @@ class Stream:
         try:
             if (decoded := self._decode(data)) is not None:
                 for event in self._expand(decoded):
-                    self._sequence.check(event)
+                    self._check(event)
                     if event["type"] in _INSPECTED:
                         self._inspect(event)
                     self._apply(event)

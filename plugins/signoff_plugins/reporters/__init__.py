@@ -1,14 +1,20 @@
 """The built-in reports, all made from one `Report`."""
 
-from signoff import Reporter
+from functools import partial
+from importlib import import_module
+
+from signoff import Report, Reporter
+
+
+def _render(module: str, report: Report) -> str:
+    """Imported on use, to keep XML and HTML off the start-up of runs that write neither."""
+    return str(import_module(f"{__name__}.{module}").render(report))
 
 
 def signoff_reporters() -> list[Reporter]:
-    from signoff_plugins.reporters import github, html, json_report, junit
-
     return [
-        Reporter("json", json_report.render),
-        Reporter("junit", junit.render),
-        Reporter("html", html.render),
-        Reporter("github", github.render, automatic=True),
+        Reporter("json", partial(_render, "json_report")),
+        Reporter("junit", partial(_render, "junit")),
+        Reporter("html", partial(_render, "html")),
+        Reporter("github", partial(_render, "github"), automatic=True),
     ]
