@@ -61,13 +61,13 @@ def test_it_needs_no_server_no_secrets_and_no_unexpired_interrupt(project):
     scenario = {"url": "${URL}", "headers": {"A": "${KEY}"}, "turns": [{"say": "go"}]}
 
     def asks(request):
-        soon = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
+        soon = (datetime.now(UTC) + timedelta(seconds=3)).isoformat()
         request.reply(run(DELETE, pauses(approval(expiresAt=soon))))
 
     with Wire(asks, run(DONE)) as wire:
         env = {"URL": wire.url, "KEY": "k"}
         assert project.run(scenario, "--auto", "approve", "--record", "tapes", env=env).code == 0
-    time.sleep(1)
+    time.sleep(3)
     assert project.run(scenario, "--auto", "approve", "--replay", "tapes").code == 0
 
 

@@ -21,7 +21,7 @@ def agent(request):
         verdict = "ran" if resume[0]["payload"]["approved"] else "did not run"
         request.reply(run(returns(verdict, call_id), says(f"It {verdict}.")))
     else:
-        call_id, soon = uuid4().hex, datetime.now(UTC) + timedelta(seconds=1)
+        call_id, soon = uuid4().hex, datetime.now(UTC) + timedelta(seconds=3)
         request.reply(
             run(calls("rm", {}, call_id), pauses(approval(call_id, expiresAt=soon.isoformat())))
         )
@@ -36,7 +36,7 @@ def url(tmp_path_factory):
                 f"s/{name}.yaml", {"url": wire.url, "policy": [rule], "turns": [{"say": "go"}]}
             )
         assert project.signoff("run", "s", "--record", "tapes").code == 0
-    time.sleep(1)  # past the recorded expiry
+    time.sleep(3)  # past the recorded expiry
     with project.serving("tapes", "--paced") as url:
         yield url
 

@@ -157,16 +157,16 @@ def test_only_what_the_server_can_honour_is_offered(project):
 def test_a_pause_that_expires_while_the_person_thinks_is_not_answered(project):
     def asks(request):
         return DELETE + pauses(
-            approval(expiresAt=(datetime.now(UTC) + timedelta(seconds=1)).isoformat())
+            approval(expiresAt=(datetime.now(UTC) + timedelta(seconds=3)).isoformat())
         )
 
     with (
         ScriptedAgent(asks, DONE) as agent,
-        asking(project, "go", "--timeout", 1, url=agent.url) as terminal,
+        asking(project, "go", "--timeout", 3, url=agent.url) as terminal,
     ):
         terminal.wait_for(KEYS)
         assert "Expires at" in terminal.text
-        terminal.watch(1.2)
+        terminal.watch(3.2)
         terminal.type("y")
         assert (terminal.exit_code(), len(agent.requests)) == (1, 1)
         assert "expired" in terminal.text
