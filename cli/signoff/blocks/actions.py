@@ -107,3 +107,7 @@ class UIActionBlock(CallBlock, InteractiveBlock):
             if answer_matters or not isinstance(error, InvalidAnswer):
                 return str(error)
         return None
+
+
+def has_run_here(block: CallBlock) -> bool:
+    return isinstance(block, UIActionBlock) and block.has_run

@@ -62,9 +62,8 @@ class CallBlock(Block):
 
     def is_echoed_by(self, call: Call) -> bool:
         """Whether that is this call again: as proposed or as edited, perhaps with its defaults."""
-        if call.name != self.call.name or call.unreadable or self.call.unreadable:
-            return call.means_the_same(self.call)
-        if self.standing is Standing.PROPOSED:
+        comparable = call.name == self.call.name and not (call.unreadable or self.call.unreadable)
+        if not comparable or self.standing is Standing.PROPOSED:
             return call.means_the_same(self.call)
         echo = call.args or {}
         versions = (self.call.args or {}, *self._allowed_args)

@@ -6,7 +6,7 @@ snapshots, and reuse its id for a different call. Only the last of these makes a
 
 from collections.abc import Callable
 
-from signoff.blocks.actions import UIActionBlock
+from signoff.blocks.actions import has_run_here
 from signoff.blocks.calls import CallBlock, Standing
 from signoff.blocks.context import Context
 from signoff.errors import AgentError
@@ -55,7 +55,7 @@ class Ledger:
             block = self._never_streamed[call.id] = self._open(call)
             return block
         is_open = held in self._this_turn and held.result is None
-        if held.call.means_the_same(call) and (is_open or _has_run_here(held)):
+        if held.call.means_the_same(call) and (is_open or has_run_here(held)):
             return held
         if is_open and held.standing is Standing.PROPOSED:
             return self._replace(held, call)
@@ -69,7 +69,7 @@ class Ledger:
         block = self._latest.get(call_id) or self._adopt(
             call_id, lambda _: len(self._never_streamed) == 1
         )
-        if block is None or _has_run_here(block):
+        if block is None or has_run_here(block):
             return
         if block in self._this_turn:
             block.set_result(result)
@@ -118,7 +118,7 @@ class Ledger:
 
     def _open(self, call: Call) -> CallBlock:
         held = self._latest.get(call.id)
-        if held and _has_run_here(held) and held.call.name == call.name:
+        if held and has_run_here(held) and held.call.name == call.name:
             raise AgentError(
                 f"the agent called {call.name} with other arguments under the id {call.id}. "
                 "A UI action runs once for each call id"
@@ -133,7 +133,3 @@ class Ledger:
 
 def _lacks_result(block: CallBlock) -> bool:
     return block.result is None and block.standing not in (Standing.REFUSED, Standing.ABANDONED)
-
-
-def _has_run_here(block: CallBlock) -> bool:
-    return isinstance(block, UIActionBlock) and block.has_run

@@ -121,7 +121,10 @@ class Job:
     def _write(self, reporter: Reporter, path: Path | None) -> None:
         try:
             with blaming(f"the reporter {reporter.name}"):
-                text = "" + reporter.render(self.report)
-            write_atomically(path, text) if path else Log().write(text)
+                text = "" + reporter.render(self.report)  # anything but text fails here, by name
+            if path:
+                write_atomically(path, text)
+            else:
+                Log().write(text)
         except SignoffError as error:
             self.fail(error)

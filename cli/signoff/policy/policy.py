@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from signoff.blocks.actions import UIActionBlock
+from signoff.blocks.actions import has_run_here
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
 from signoff.errors import ExpectationError, PluginError, PolicyError, SignoffError
@@ -82,8 +82,7 @@ class Policy:
     def missing_gates(self, turn: Turn) -> Iterator[SignoffError]:
         rules = [r for r in self._rules() if not (r.do == "approve" and self._is_spent(r))]
         for block in turn.calls:
-            ran_here = isinstance(block, UIActionBlock) and block.has_run
-            if block.paused or block.result is None or ran_here:
+            if block.paused or block.result is None or has_run_here(block):
                 continue
             subject = Subject(block.call.name, block.call)
             try:
@@ -153,9 +152,8 @@ class Policy:
         for plugin, decider in self.deciders:
             name = f"{plugin}:{name_of(decider)}"
             with blaming(f"the decider {name}"):
-                if (wanted := first_parameter_type(decider)) not in (None, Any) and not isinstance(
-                    block, wanted
-                ):
+                wanted = first_parameter_type(decider)
+                if wanted not in (None, Any) and not isinstance(block, wanted):
                     continue
                 decision = await run_bounded(partial(decider, block), self.timeout)
             if not isinstance(decision, Decision | None):

@@ -23,6 +23,7 @@ class Decoder:
     def decode(self, data: str) -> Obj | None:
         """None stands for an event that must be dropped."""
         try:
+            # values.parse, inlined: this runs for every event.
             event = from_json(data, allow_inf_nan=False, cache_strings="keys")
         except ValueError as error:
             event = self._parse_with_surrogates(data, error)

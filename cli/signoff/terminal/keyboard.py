@@ -22,6 +22,7 @@ _LULL_SECONDS = 0.25
 """Before a card, so that a key meant for the last one cannot land on it."""
 _GAP_SECONDS = 0.4
 """Longer than the gap between two keys of someone who is typing."""
+_WEIGHTY_KEYS = ("y", "a", "d")
 
 
 class Keyboard:
@@ -42,9 +43,7 @@ class Keyboard:
         self._pressed += self.input.read_keys()
         self._is_typing = bool(self._pressed)
 
-    async def choose(
-        self, keys: Collection[str], weighty: Collection[str] = ("y", "a", "d")
-    ) -> str:
+    async def choose(self, keys: Collection[str]) -> str:
         """Wait for one of the keys. A weighty one counts only on its own, not inside a word."""
         while True:
             if self._is_typing:
@@ -52,7 +51,7 @@ class Keyboard:
             press = await self._next(None)
             assert press is not None, "it waits without a time limit"
             key = press.key.value if isinstance(press.key, Keys) else press.key.lower()
-            if key in keys and (key not in weighty or await self._stands_alone(key)):
+            if key in keys and (key not in _WEIGHTY_KEYS or await self._stands_alone(key)):
                 return key
             self._is_typing = len(key) == 1 or press.key == Keys.Escape
 

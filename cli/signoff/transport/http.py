@@ -35,8 +35,8 @@ class Endpoint:
 
 
 class HttpTransport(Transport):
-    """Sends through the pool itself. An httpx.AsyncClient would add a fifth to a suite's time, and
-    of what it does only auth and cookies are wanted: no redirect is followed, nothing is retried.
+    """Sends through the pool itself. An httpx.AsyncClient adds work to every request, and of what
+    it does only auth and cookies are wanted: no redirect is followed, nothing is retried.
     """
 
     def __init__(self, endpoint: Endpoint, pool: Pool, redactor: Redactor) -> None:
