@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 from signoff.testing import says
 from tests.support import ROOT
 from tests.support.library import ASKS, DELETE, DONE
-from tests.support.terminal import Terminal
+from tests.support.terminal import CTRL_C, Terminal
 from tests.support.wire import Wire, run
 
 SOUND, LEAKY = (ROOT / "scenarios" / "audit" / f"{name}-gate.yaml" for name in ("sound", "leaky"))
@@ -130,3 +130,17 @@ def test_a_gate_that_is_gone_fails_beside_one_that_holds(project):
 def test_an_audit_that_meets_no_approval_fails(project):
     project.write("a.yaml", {"url": "demo", "effects": "demo/effects", "turns": [{"say": "hi"}]})
     assert project.signoff("audit", "a.yaml", "--yes").code == 1
+
+
+def test_an_interruption_is_told_once_and_replaces_the_progress_line(project):
+    with Wire(
+        lambda request: wire.stall(request) if request.json else request.reply(b"[]")
+    ) as wire:
+        project.write("a.yaml", SCENARIO | {"url": wire.url})
+        with Terminal(project.folder, "audit", "a.yaml", "--yes", "--json", "r.json") as terminal:
+            terminal.wait_until(lambda: "Auditing" in terminal.text and wire.requests)
+            terminal.type(CTRL_C)
+            assert terminal.exit_code() == 130
+    problems = json.loads(project.read("r.json"))["problems"]
+    assert terminal.text.splitlines()[-1] == "interrupted."
+    assert [problem["kind"] for problem in problems] == ["interrupted"]

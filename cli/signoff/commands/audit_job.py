@@ -48,6 +48,10 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
         raise UsageError(_NEEDS_EFFECTS.format(files=", ".join(blind)))
     _get_consent(scenarios, agreed, log)
 
+    def fail(error: SignoffError) -> None:
+        log.progress("")  # or the message would be printed onto the end of that line
+        job.fail(error)
+
     async def work() -> None:
         for number, scenario in enumerate(scenarios, 1):
             log.progress(f"Auditing {scenario.name} ({number} of {len(scenarios)})")
@@ -57,11 +61,11 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
                 async for row in auditor.results():
                     report.probes += row
             except asyncio.CancelledError:
-                job.fail(interruption(auditor.line))
+                fail(interruption(auditor.line))
                 raise
             except SignoffError as error:
                 error.message = f"{scenario.name}: {error.message}"
-                job.fail(error)
+                fail(error)
             else:
                 if len(report.probes) == before:
                     log.line((f"{scenario.name}: no server tool paused for approval", "dim"))

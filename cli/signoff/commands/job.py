@@ -92,7 +92,8 @@ class Job:
         started = time.monotonic()
         stoppers = (signal.SIGTERM, signal.SIGHUP)
         try:
-            if not asyncio.run(until_interrupted(self._perform(session, work), *stoppers)):
+            finished = asyncio.run(until_interrupted(self._perform(session, work), *stoppers))
+            if not (finished or any(p.kind == "interrupted" for p in self.report.problems)):
                 self.report.problems.append(Problem.of(InterruptionError("interrupted")))
         finally:
             self.report.seconds = round(time.monotonic() - started, 4)
