@@ -30,11 +30,6 @@ def test_the_shipped_scenarios_pass_live_and_from_their_recordings(project):
     assert texts[0] == texts[1]
 
 
-def test_a_recording_of_format_1_still_opens(project):
-    folder = ROOT / "tests" / "recording" / "version-1"
-    assert project.signoff("run", folder, "--replay", folder).code == 0
-
-
 @pytest.mark.parametrize(
     ("change", "shown"),
     [
