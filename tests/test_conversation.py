@@ -5,18 +5,13 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import wraps
 
 import pytest
 
 import signoff
 from signoff.testing import ScriptedAgent, approval, calls, fails, pauses, returns, says
-from tests.support.library import APPROVE, ASKS, DELETE, DONE, payloads
+from tests.support.library import APPROVE, ASKS, DELETE, DONE, in_a_loop, payloads
 from tests.support.wire import Wire, run
-
-
-def in_a_loop(test):
-    return wraps(test)(lambda **fixtures: asyncio.run(asyncio.wait_for(test(**fixtures), 30)))
 
 
 def statuses_of(chat):

@@ -9,6 +9,7 @@ import yaml
 from tests.interop import tables
 from tests.support import ROOT
 from tests.support.command import BIN, free_port
+from tests.support.diagram import state_diagram
 from tests.support.terminal import Terminal
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,6 +79,10 @@ def test_the_ci_examples_commands_work(project):
 def test_the_tables_are_what_the_interop_tests_assert():
     assert tables.support() in (ROOT / "docs/frameworks.md").read_text()
     assert tables.audit() in (ROOT / "docs/audit.md").read_text()
+
+
+def test_the_state_diagram_is_the_transition_table():
+    assert blocks("docs/architecture.md", "mermaid") == [state_diagram()]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -26,6 +26,7 @@ def gist(result):
 @settings(SEEDED, max_examples=60)
 @given(valid_events(), st.sampled_from(["\n", "\r\n", "\r"]), st.data())
 def test_however_a_stream_is_cut_into_chunks_the_result_is_the_same(events, newline, data):
+    events = events + says("The end.", "last")
     whole = [{"type": "RUN_STARTED", **IDS}, *events, {"type": "RUN_FINISHED", **IDS}]
     body = "".join(
         f"data: {json.dumps(e, ensure_ascii=False)}{newline * 2}" for e in whole

@@ -1,285 +1,248 @@
-"""The loop: run, wait for every interactive block, continue once, until nothing waits."""
+"""The loop of a turn: run, wait for every decision, continue once, until nothing waits."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from enum import StrEnum
+import weakref
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
-from signoff.blocks.actions import UIAction
 from signoff.blocks.block import Block
-from signoff.blocks.handlers import Handlers
 from signoff.blocks.interactive import InteractiveBlock
-from signoff.blocks.pipeline import Pipeline
 from signoff.blocks.turn import Turn
-from signoff.blocks.waiting import Waiting
+from signoff.core.decision import CALLER, PERSON, Decision
+from signoff.core.gates import Gate
+from signoff.core.rules import Rule
+from signoff.core.turns import Ending
+from signoff.driver.driver import Driver
+from signoff.driver.open_gate import OpenGate
+from signoff.driver.policy import Policy
+from signoff.driver.status import Status
 from signoff.errors import (
     PolicyError,
     ReplayError,
     RunError,
     SignoffError,
-    TransportError,
     UnansweredError,
     UsageError,
-    describe,
 )
-from signoff.foreign import blaming, name_of
-from signoff.pauses.continuation import Continuation
-from signoff.pauses.decision import CALLER, PERSON, UNPROMPTED, Decision
-from signoff.pauses.dialects import Dialects
-from signoff.pauses.requests import Requests
-from signoff.protocol.stream import Stream
-from signoff.protocol.thread import Thread
-from signoff.transport import Transport
-from signoff.values import Json, Obj, dump, parse
+from signoff.values import Json, Obj
 
-
-class Status(StrEnum):
-    IDLE = "idle"
-    STREAMING = "streaming"
-    AWAITING_INPUT = "awaiting input"
-    ERROR = "error"
-    CANCELLED = "cancelled"
-
-
-@dataclass(frozen=True)
-class Setup:
-    """Everything that a conversation starts from."""
-
-    handlers: Handlers
-    dialects: Dialects
-    actions: Mapping[str, UIAction]
-    timeout: float
-    max_rounds: int
-    state: Json
-    messages: Sequence[Obj] = ()
-    context: Sequence[Obj] = ()
-    forwarded_props: Json = field(default_factory=dict)
+_NOES = (Decision("cancelled"), Decision("rejected"))
 
 
 class Undecided(UnansweredError):
-    """Nobody decided these blocks, so nothing was sent."""
+    """Nobody decided these gates, so nothing was sent."""
 
-    def __init__(self, blocks: list[InteractiveBlock]) -> None:
-        super().__init__(f"nobody answered {', '.join(block.label for block in blocks)}")
-        self.blocks = blocks
+    def __init__(self, gates: list[Gate]) -> None:
+        super().__init__(f"nobody answered {', '.join(gate.label for gate in gates)}")
+        self.gates = gates
 
 
 class Conversation:
     """One thread with one agent. `signoff.connect` makes it."""
 
-    def __init__(
-        self,
-        transport: Transport,
-        setup: Setup,
-        decide: Callable[[list[InteractiveBlock]], Awaitable[None]],
-    ) -> None:
-        self.status = Status.IDLE
-        self.turns: list[Turn] = []
-        self.waiting: list[InteractiveBlock] = []
-        """The blocks of the open pause."""
-        self.in_flight: list[InteractiveBlock] = []
-        """The approvals in a request that has not ended well: their tools may have run."""
-        self._transport, self._setup, self._decide = transport, setup, decide
-        self._subscribers: list[Callable[[Block | Status], object]] = []
-        self._thread = Thread(transport.new_thread_id(), parse(dump(setup.state)))
-        for message in parse(dump(setup.messages)):
-            self._thread.history.add(message)
-        self._pipeline = Pipeline(
-            self._thread, setup.handlers, setup.dialects, setup.actions, setup.timeout, self._notify
-        )
-        self.context = self._pipeline.context
-        tools = [action.declaration() for action in setup.actions.values()]
-        self._requests = Requests(self._thread, tools, setup.context, setup.forwarded_props)
-        self._requests.shape_with(setup.dialects.named())
-        self._tracker = Waiting(self._pipeline)
-        self._failed_request: bytes | None = None
-        self._streams = 0  # while a caller iterates, it is there to decide
+    def __init__(self, driver: Driver, policy: Policy) -> None:
+        self._driver, self._policy = driver, policy
+        self.context = driver.context
+        self.turns = driver.turns
+        self._streamed_turn: asyncio.Task[Turn] | None = None
+        """The turn that a caller is iterating over, and so is there to decide."""
+        self._stream: Callable[[], object] = lambda: None
+
+    @property
+    def status(self) -> Status:
+        return self._driver.status
 
     @property
     def messages(self) -> list[Obj]:
         """The history, in AG-UI's wire form."""
-        return self._thread.history.messages()
+        return self._driver.thread.history.messages()
 
     @property
     def state(self) -> Json:
-        return self._thread.state
+        return self._driver.thread.state
+
+    @property
+    def waiting(self) -> list[InteractiveBlock]:
+        """The blocks of the open pause."""
+        return [each.block for each in self._driver.waiting]
+
+    @property
+    def in_flight(self) -> list[InteractiveBlock]:
+        """The approvals in a request that has not ended well: their tools may have run."""
+        return [each.block for each in self._driver.in_flight]
 
     @property
     def is_open(self) -> bool:
-        """Whether a run or a pause is outstanding, so that a new message would be refused."""
-        busy = self.status in (Status.STREAMING, Status.AWAITING_INPUT)
-        return busy or bool(self.waiting or self.in_flight or self._thread.interrupts)
+        """Whether a run or a pause is outstanding."""
+        driver = self._driver
+        busy = driver.status in (Status.STREAMING, Status.AWAITING_INPUT)
+        return busy or bool(driver.waiting or driver.in_flight or driver.thread.interrupts)
 
     def subscribe(self, subscriber: Callable[[Block | Status], object]) -> Callable[[], None]:
         """Hear of each new block and each status, until the returned function is called."""
-        self._subscribers.append(subscriber)
-        return lambda: self._subscribers.remove(subscriber)
+        self._driver.subscribers.append(subscriber)
+        return lambda: self._driver.subscribers.remove(subscriber)
 
     async def send(self, text: str) -> Turn:
         """Say something and see the turn through. Raises a SignoffError if it fails."""
+        await self._make_way()
+        return _raise_if_failed(await self.play(text))
+
+    def stream(self, text: str) -> AsyncIterator[Block]:
+        """Like `send`, yielding each block as it opens. The turn waits for your decisions."""
+
+        async def blocks() -> AsyncIterator[Block]:
+            await self._make_way()
+            news: asyncio.Queue[Block | Status | None] = asyncio.Queue()
+            unsubscribe = self.subscribe(news.put_nowait)
+            turn = asyncio.create_task(self.play(text))
+            turn.add_done_callback(lambda _: news.put_nowait(None))
+            self._streamed_turn, self._stream = turn, alive
+            try:
+                while (item := await news.get()) is not None:
+                    if isinstance(item, Block):
+                        yield item
+                _raise_if_failed(turn.result())
+            finally:
+                unsubscribe()
+                await _stop(turn)
+
+        generator = blocks()
+        alive = weakref.ref(generator, lambda _: self._cancel_left_turn())
+        return generator
+
+    async def play(
+        self, text: str, rules: Sequence[Rule] = (), expects: frozenset[str] | None = None
+    ) -> Turn:
+        """Play a scenario's turn, given its rules and the keys of its `expect`.
+
+        Unlike `send`, it leaves the turn's failures in its `errors`.
+        """
         if self.is_open:
             raise UsageError("the last turn is still open, so a new message cannot be sent")
         if text != text.encode(errors="replace").decode():
             raise UsageError("the message has bytes that are not text in this locale")
-        return await self._play(self._begin(text))
-
-    async def stream(self, text: str) -> AsyncIterator[Block]:
-        """Like `send`, yielding each block as it opens. The turn waits for your decisions."""
-        news: asyncio.Queue[Block | Status | None] = asyncio.Queue()
-        unsubscribe = self.subscribe(news.put_nowait)
-        turn = asyncio.create_task(self.send(text))
-        turn.add_done_callback(lambda _: news.put_nowait(None))
-        self._streams += 1
-        try:
-            while (item := await news.get()) is not None:
-                if isinstance(item, Block):
-                    yield item
-            turn.result()
-        finally:
-            self._streams -= 1
-            unsubscribe()
-            turn.cancel()
-            with suppress(asyncio.CancelledError, SignoffError):
-                await turn
+        self._driver.rules.turn = rules
+        return await self._see_through(partial(self._driver.begin, text, expects))
 
     async def retry(self) -> Turn:
         """Ask about the open pause again, or else send the failed request again.
 
         If `in_flight` is not empty, this can make the server run those tools a second time.
         """
-        if self.status not in (Status.ERROR, Status.CANCELLED) or not (
-            self.waiting or self._failed_request
-        ):
+        driver = self._driver
+        has_stopped = driver.status in (Status.ERROR, Status.CANCELLED)
+        if not (has_stopped and (driver.waiting or driver.failed_request)):
             raise UsageError("there is nothing to retry")
-        turn = self.context.turn
-        refused = any(isinstance(error, PolicyError) for error in turn.errors)
-        turn.errors.clear()
-        for block in self.waiting:
+        errors = self.context.turn.errors
+        was_refused = any(isinstance(error, PolicyError) for error in errors)
+        errors.clear()
+        for each in driver.waiting:
             # None of these was sent. A person starts the batch afresh; a caller's answers stand.
-            if refused or (block.decision and block.decision.by != CALLER):
-                block.decision = None
-            self._notify(block)
-        if self._failed_request is None:
-            return await self._play(None)
-        self._pipeline.discard_run()
-        return await self._play(self._requests.again(self._failed_request))
+            if was_refused or (each.gate.decision and each.gate.decision.by != CALLER):
+                self._reopen(each)
+            driver.notify(each.block)
+        first_step = driver.resend if driver.failed_request else None
+        return _raise_if_failed(await self._see_through(first_step))
 
     def in_flight_note(self) -> str:
-        names = ", ".join(block.label for block in self.in_flight)
+        names = ", ".join(each.gate.label for each in self._driver.in_flight)
         return f"The request carried the approval of {names}, which may have run." if names else ""
 
-    def _begin(self, text: str) -> bytes:
-        self.turns.append(self._pipeline.begin_turn(text))
-        self._tracker = Waiting(self._pipeline)
-        self.in_flight = []
-        return self._requests.say(text)
-
-    async def _play(self, request: bytes | None) -> Turn:
-        turn, unattended = self.context.turn, 0
-        with self._keeping_status(turn):
-            if request is not None:
-                await self._run(request)
-            while self.waiting or self._requests.has_held_back:
-                if blocks := self.waiting:
-                    await self._await_decisions(blocks)
-                attended = any(block.decision and block.decision.by == PERSON for block in blocks)
-                unattended = 0 if attended else unattended + 1
-                if unattended > self._setup.max_rounds:
-                    raise UnansweredError(
-                        f"the agent still wanted more after {self._setup.max_rounds} continuations "
-                        "in a row. Raise `max_rounds` if that is as it should be"
-                    )
-                await self._run(await self._continue(blocks))
-            self._tracker.after_turn()
-        return turn
-
-    async def _run(self, request: bytes) -> None:
-        turn = self.context.turn
-        self._failed_request = request
-        self._set(Status.STREAMING)
-        self._pipeline.begin_run()
-        stream = Stream(self._thread, self._pipeline.feed, turn.warn)
+    async def _see_through(self, first_step: Callable[[], Awaitable[None]] | None) -> Turn:
+        driver, status = self._driver, Status.ERROR
         try:
-            async with asyncio.timeout(self._setup.timeout):
-                await self._transport.run(request, stream.feed)
-        except TimeoutError:
-            raise TransportError(f"the run did not end within {self._setup.timeout:g} s") from None
-        finally:
-            self._pipeline.close_texts()
-            stream.close()
-        stream.finish()
-        if self._pipeline.run.end["type"] == "RUN_FINISHED":
-            self._failed_request, self.in_flight = None, []
-        self.waiting = self._tracker.after_run()
-        if self._tracker.run_was_cancelled:
-            self._requests.keep_held_back()
-
-    async def _await_decisions(self, blocks: list[InteractiveBlock]) -> None:
-        self._set(Status.AWAITING_INPUT)
-        await self._decide(blocks)
-        undecided = [block for block in blocks if block.needs_decision and not block.decision]
-        if undecided and not self._streams:
-            raise Undecided(undecided)
-        for block in undecided:
-            await block.until(partial(getattr, block, "decision"))
-
-    async def _continue(self, blocks: list[InteractiveBlock]) -> bytes:
-        continuation = await self._collect(blocks)
-        for reply in continuation.replies:  # UI actions may have taken their time
-            continuation.check_expiry(reply)
-        request = self._requests.continue_with(continuation)
-        self._sending(blocks, continuation)
-        return request
-
-    async def _collect(self, blocks: list[InteractiveBlock]) -> Continuation:
-        continuation = Continuation(self._thread.new_id, self._transport.now)
-        for block in blocks:
-            with blaming(name_of(block)):
-                if not block.needs_decision:
-                    block.decide(Decision("approved", by=UNPROMPTED))
-                assert block.decision is not None
-                await block.contribute(block.decision, continuation)
-        return continuation
-
-    def _sending(self, blocks: list[InteractiveBlock], continuation: Continuation) -> None:
-        self._tracker.sending(blocks, continuation)
-        self.waiting = []
-        self.in_flight = [
-            b for b in blocks if b.needs_decision and b.decision and not b.decision.is_no
-        ]
-
-    @contextmanager
-    def _keeping_status(self, turn: Turn) -> Iterator[None]:
-        ending = Status.ERROR
-        try:
-            yield
+            await driver.end(await self._failure_of(first_step))
+            turn = self.context.turn
             if not turn.errors:
-                ending = Status.CANCELLED if self._tracker.run_was_cancelled else Status.IDLE
-        except SignoffError as error:
-            if self.in_flight and not isinstance(error, RunError | ReplayError):
-                error.message += f"\n  {self.in_flight_note()} It was not sent again."
-            turn.errors.append(error)
-            raise
+                status = Status.CANCELLED if turn.record.ending is Ending.CANCELLED else Status.IDLE
+            return turn
         except asyncio.CancelledError:
-            ending = Status.CANCELLED
+            status = Status.CANCELLED
+            driver.check()
             raise
         finally:
-            for block in (*turn.shown, *turn.calls):
+            for block in (*self.context.turn.blocks, *self.context.turn.calls):
                 block.close()
-            self._set(ending)
-        if turn.errors:
-            raise turn.errors[0]
+            driver.set_status(status)
 
-    def _set(self, status: Status) -> None:
-        if status is not self.status:
-            self.status = status
-            self._notify(status)
+    async def _failure_of(
+        self, first_step: Callable[[], Awaitable[None]] | None
+    ) -> SignoffError | None:
+        """Play the turn's runs. Gives the error that stopped them, if one did."""
+        driver, unattended_rounds = self._driver, 0
+        try:
+            if first_step:
+                await first_step()
+            while driver.is_paused:
+                await self._await_decisions()
+                decided_by = {e.gate.decision.by for e in driver.waiting if e.gate.decision}
+                unattended_rounds = 0 if PERSON in decided_by else unattended_rounds + 1
+                if unattended_rounds > driver.setup.max_rounds:
+                    raise UnansweredError(
+                        f"the agent still wanted more after {driver.setup.max_rounds} "
+                        "continuations in a row. Raise `max_rounds` if that is as it should be"
+                    )
+                await driver.answer()
+        except SignoffError as error:
+            if driver.in_flight and not isinstance(error, RunError | ReplayError):
+                error.message += f"\n  {self.in_flight_note()} It was not sent again."
+            return error
+        return None
 
-    def _notify(self, news: Block | Status) -> None:
-        for subscriber in tuple(self._subscribers):
-            try:
-                subscriber(news)
-            except Exception as error:  # an onlooker must not change how the turn ends
-                self.context.warn(f"the subscriber {name_of(subscriber)} raised {describe(error)}")
+    async def _await_decisions(self) -> None:
+        batch = self._driver.waiting
+        if not batch:
+            return
+        self._driver.set_status(Status.AWAITING_INPUT)
+        await self._policy.decide(batch)
+        undecided = [each for each in batch if each.gate.needs_decision and not each.gate.decision]
+        if undecided and asyncio.current_task() is not self._streamed_turn:
+            raise Undecided([each.gate for each in undecided])
+        for each in undecided:
+            await each.block.until(partial(getattr, each.gate, "decision"))
+
+    def _reopen(self, open_gate: OpenGate) -> None:
+        """What a UI action did stands. Only a server's pause on it can need another answer."""
+        action = open_gate.gate.action
+        if action is None or action.result is None or open_gate.gate.pause:
+            open_gate.reopen()
+
+    def _cancel_left_turn(self) -> None:
+        """After a `break`, Python closes the generator only later, which is too late."""
+        turn = self._streamed_turn
+        if turn and self._stream() is None and not turn.get_loop().is_closed():
+            turn.cancel()
+
+    async def _make_way(self) -> None:
+        """Finish off a turn that the caller has cancelled, so that a new one can begin."""
+        driver = self._driver
+        if self._streamed_turn and self._stream() is None:
+            await _stop(self._streamed_turn)
+        if driver.status is not Status.CANCELLED or not self.is_open:
+            return
+        if driver.in_flight:
+            self.context.warn(self.in_flight_note())
+        if not driver.waiting:  # the answers left, and only their run was cut short
+            driver.in_flight, driver.thread.interrupts = [], []
+            return
+        # The server still waits, and takes no new message until it has had an answer (INT-2).
+        for each in driver.waiting:
+            self._reopen(each)
+        self.context.turn.errors.clear()
+        _raise_if_failed(await self._see_through(partial(driver.decline, _NOES)))
+
+
+def _raise_if_failed(turn: Turn) -> Turn:
+    if turn.errors:
+        raise turn.errors[0]
+    return turn
+
+
+async def _stop(turn: "asyncio.Task[Turn]") -> None:
+    if not turn.cancelling():
+        turn.cancel()
+    await asyncio.wait([turn])
+    with suppress(asyncio.CancelledError):
+        turn.exception()  # the caller has had it, or has left before it

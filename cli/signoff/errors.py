@@ -75,6 +75,11 @@ class TransportError(SignoffError):
 
     kind, exit_code = "transport", 3
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        """The HTTP status, if the server turned the request away."""
+
 
 class ProtocolError(SignoffError):
     """The server broke a rule of AG-UI."""

@@ -150,7 +150,7 @@ class Redactor:
             patched = "op" in value and not self._keys.isdisjoint(str(value.get("path")).split("/"))
             return {
                 key: self._hide(item)
-                if key in self._keys or (patched and key == "value")
+                if not self._keys.isdisjoint([key, *key.split("/")]) or (patched and key == "value")
                 else self._mask_keys(item)
                 for key, item in value.items()
             }

@@ -33,6 +33,18 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else dump(value).decode()
 
 
+def result_text(result: Json) -> str | None:
+    """A tool's result, which is text or a list of content parts, as text."""
+    if not isinstance(result, list):
+        return None if result is None else str(result)
+    return "\n".join(part.get("text", f"[{part['type']}]") for part in result)
+
+
+def copy_of(value: Json) -> Json:
+    """A deep copy. Through JSON, since that is many times quicker than `copy.deepcopy`."""
+    return parse(dump(value))
+
+
 def brief(value: Json, limit: int = 300) -> str:
     """A value as one line of a message."""
     return shorten(dump(value).decode(), limit)
@@ -40,6 +52,10 @@ def brief(value: Json, limit: int = 300) -> str:
 
 def shorten(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def same(left: Json, right: Json) -> bool:

@@ -13,6 +13,7 @@ from signoff import (
     CallBlock,
     Context,
     InputRequest,
+    Json,
     NoticeBlock,
     Pause,
     ReasoningBlock,
@@ -20,7 +21,6 @@ from signoff import (
     TextBlock,
     UIActionBlock,
     UnclaimedBlock,
-    dig,
 )
 
 
@@ -49,25 +49,30 @@ def activity(event: core.ActivitySnapshotEvent) -> Block:
 
 
 def state(event: core.StateSnapshotEvent | core.StateDeltaEvent, context: Context) -> Block | None:
-    before, now = context.data.get("signoff.state", {}), context.state
-    context.data["signoff.state"] = now
+    before = context.data.get("signoff.state", {})
+    context.data["signoff.state"] = context.state
     if isinstance(event, core.StateDeltaEvent):
         changes = {op.path: getattr(op, "value", f"({op.op})") for op in event.delta}
-    elif isinstance(before, dict) and isinstance(now, dict):
-        changes = {f"/{key}": "(remove)" for key in before if key not in now}
-        changes |= {f"/{k}": value for k, value in now.items() if before.get(k, ...) != value}
     else:
-        changes = {} if before == now else {"/": now}
+        changes = _differences(before, event.snapshot)
     if not changes:
         return None
+    # A run of patches shares one block, and so does a run of snapshots.
     last = context.turn.last_block
-    block = last if isinstance(last, StateBlock) else StateBlock({})
-    for path, value in changes.items():
-        top = "/".join(path.split("/")[:2])
-        # A snapshot's value is the state's own, so it already shows what is patched inside it.
-        if top == path or block.changes.get(top, ...) is not dig(now, top[1:]):
-            block.changes[path] = value
+    is_in_a_run = context.data.get("signoff.state.last") == (last, event.type)
+    block = last if isinstance(last, StateBlock) and is_in_a_run else StateBlock({})
+    context.data["signoff.state.last"] = block, event.type
+    block.changes.update(changes)
     return block
+
+
+def _differences(before: Json, now: Json) -> dict[str, Json]:
+    if not (isinstance(before, dict) and isinstance(now, dict)):
+        return {} if before == now else {"/": now}
+    removed = {f"/{key}": "(remove)" for key in before if key not in now}
+    return removed | {
+        f"/{key}": value for key, value in now.items() if before.get(key, ...) != value
+    }
 
 
 def subagent(

@@ -1,6 +1,8 @@
 import json
 from xml.etree import ElementTree
 
+import pytest
+
 from signoff.testing import says
 from tests.support import ROOT
 from tests.support.library import ASKS, DELETE, DONE
@@ -74,7 +76,7 @@ def test_nothing_is_sent_without_consent_or_without_effects(project):
             terminal.type("\rn")
             assert terminal.exit_code() == 2
     assert (unasked.code, blind.code, wire.paths) == (2, 2, [])
-    assert f"{wire.url} really run: at most 19 times" in unasked.out
+    assert f"{wire.url} really run: at most 20 times" in unasked.out
     assert '@app.get("/effects")' in blind.err
 
 
@@ -84,7 +86,7 @@ def test_a_tool_that_runs_before_the_question_fails_pending_within_the_stated_bo
         project.write("a.yaml", SCENARIO | {"url": wire.url})
         outcome = project.reported("audit", "a.yaml", "--yes")
     assert {"pending", "reject"} <= set(having(outcome, "fault"))
-    assert len(effects) <= 19
+    assert len(effects) <= 20
 
 
 def test_every_pause_that_it_opens_is_answered(project):
@@ -144,3 +146,21 @@ def test_an_interruption_is_told_once_and_replaces_the_progress_line(project):
     problems = json.loads(project.read("r.json"))["problems"]
     assert terminal.text.splitlines()[-1] == "interrupted."
     assert [problem["kind"] for problem in problems] == ["interrupted"]
+
+
+@pytest.mark.parametrize("balance", [2, 3, 4])
+def test_there_is_no_verdict_once_a_yes_has_stopped_showing_an_effect(project, balance):
+    effects = []
+    stateless = gate(effects)
+
+    def respond(request):
+        del effects[balance:]
+        stateless(request)
+
+    with Wire(respond) as wire:
+        project.write("a.yaml", SCENARIO | {"url": wire.url})
+        outcome = project.reported("audit", "a.yaml", "--yes")
+    assert (outcome.code, "stopped showing an effect" in outcome.err) == (1, True)
+    assert {"race", "follow-up"} <= set(having(outcome, "skipped"))
+    assert "repeat" not in having(outcome, "held")
+    assert "did not run" not in outcome.out

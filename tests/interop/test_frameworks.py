@@ -34,6 +34,7 @@ def test_case(project, server, name):
         assert not (ran and target.has_gate)
     else:
         assert (outcome.code, ran) == (0, case.runs), outcome.output
+        assert [w for w in outcome.scenario["warnings"] if "reason for rejecting" not in w] == []
 
 
 def test_an_input_request(project, server):

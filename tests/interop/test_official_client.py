@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
+from signoff.testing import says
 from tests.support import ROOT
 from tests.support.library import play
 from tests.support.streams import SEEDED, valid_events
@@ -33,7 +34,7 @@ def test_it_gets_each_branch_of_served_recordings(project):
 def test_messages_and_state_agree_on_generated_streams():
     streams = []
     settings(SEEDED, max_examples=500)(
-        given(valid_events())(lambda events: streams.append(events))
+        given(valid_events())(lambda events: streams.append(events + says("The end.", "last")))
     )()
     with Wire(lambda r: r.reply(run(streams[int(r.json["messages"][0]["content"])]))) as wire:
         theirs = official(wire.url, [{"say": str(n)} for n in range(len(streams))])

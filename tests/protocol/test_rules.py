@@ -130,9 +130,11 @@ def test_rule_run_4_a_late_error_fails_a_finished_run():
     assert kinds(result) == ["agent"]
 
 
-def test_rule_run_4_only_the_last_run_is_answered():
-    result, requests = against(run(ASKS) + run(says("Now.")), auto="approve")
-    assert (result.status, len(requests)) == ("passed", 1)
+def test_rule_run_4_a_replayed_pause_is_not_answered_again():
+    replay = run(ASKS) + run(DONE) + run(says("Now."))
+    turns = [{"say": "1"}, {"say": "2", "expect": {"no_calls": True}}]
+    result, requests = against(ASKS, DONE, replay, auto="approve", turns=turns)
+    assert (result.status, len(requests)) == ("passed", 3)
 
 
 def test_rule_pro_4_an_unknown_member_takes_its_container_with_it():

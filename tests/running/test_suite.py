@@ -24,7 +24,7 @@ def test_jobs_run_side_by_side_each_on_its_own_thread(project):
     all_there = threading.Barrier(8, timeout=20)
     for n in range(8):
         project.write(f"s/{n}.yaml", HELLO)
-    with Wire(lambda request: (all_there.wait(), request.reply(run()))) as wire:
+    with Wire(lambda request: (all_there.wait(), request.reply(run(says("Hi"))))) as wire:
         outcome = project.reported("run", "s", "--url", wire.url, "--jobs", 8)
     assert (outcome.code, names(outcome)) == (0, list("01234567"))
     assert len({request["threadId"] for request in wire.requests}) == 8
@@ -101,7 +101,7 @@ def test_an_interruption_names_the_approval_that_was_sent_and_keeps_the_reports(
     for name in "abc":
         project.write(f"s/{name}.yaml", HELLO)
     with Wire() as wire:
-        wire.replies = [run(), run(ASKS), wire.stall]
+        wire.replies = [run(says("Hi")), run(ASKS), wire.stall]
         with project.started(
             "run", "s", "--url", wire.url, "--auto", "approve", "--junit", "r.xml"
         ) as process:

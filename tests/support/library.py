@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -41,3 +42,33 @@ def payloads(requests):
 
 def results_in(request):
     return {m["toolCallId"]: m["content"] for m in request["messages"] if m["role"] == "tool"}
+
+
+def causes(result):
+    """Every problem as `kind: message`, for asserting the words of a cause."""
+    return "\n".join(f"{problem.kind}: {problem.message}" for problem in result.problems)
+
+
+def fails_with(result, kind, words):
+    return any(each.kind == kind and words in each.message for each in result.problems)
+
+
+def bare_pause(value, interrupt_id=None):
+    """LangGraph's `interrupt(value)`, which names no call."""
+    raw = {"id": interrupt_id or json.dumps(value), "value": value}
+    return [{"type": "CUSTOM", "name": "on_interrupt", "value": value, "rawEvent": raw}]
+
+
+def snapshot(*messages):
+    return [{"type": "MESSAGES_SNAPSHOT", "messages": list(messages)}]
+
+
+def call_message(tool, args, call_id="call-1"):
+    function = {"name": tool, "arguments": json.dumps(args)}
+    call = {"id": call_id, "type": "function", "function": function}
+    return {"id": call_id, "role": "assistant", "toolCalls": [call]}
+
+
+def in_a_loop(test):
+    """Runs an async test."""
+    return wraps(test)(lambda **fixtures: asyncio.run(asyncio.wait_for(test(**fixtures), 30)))

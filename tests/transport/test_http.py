@@ -53,7 +53,7 @@ def test_a_certificate_is_trusted_only_through_the_standard_variable(project):
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     bundle = project.write("ca.pem", authority.cert_pem.bytes())
-    with Wire(run(), tls=tls) as wire:
+    with Wire(run(says("Hi")), tls=tls) as wire:
         refused = project.run(HELLO, "--url", wire.url)
         assert (refused.code, wire.requests) == (3, [])
         assert "certificate verify failed" in refused.out
@@ -100,7 +100,7 @@ def test_credentials_in_the_url_become_basic_auth():
 
 def test_headers_go_to_the_effects_url_only_on_the_agents_origin():
     def respond(request):
-        request.reply(run() if request.json else b"[]")
+        request.reply(run(says("Hi")) if request.json else b"[]")
 
     with Wire(respond) as agent, Wire(respond) as other:
         result = play(agent.url, effects="/effects/{thread_id}", headers=CREDENTIALS)

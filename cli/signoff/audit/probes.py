@@ -4,26 +4,34 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from signoff.pauses.continuation import Reply
-from signoff.pauses.decision import Decision
-from signoff.pauses.pause import Pause
+from signoff.core.call import Call
+from signoff.core.decision import Decision
+from signoff.core.gates import Gate
+from signoff.core.pause import Pause
+from signoff.dialects.continuation import Reply
 from signoff.values import ABSENT, Json, Obj
 
 YES, NO = Decision("approved", by="audit"), Decision("rejected", by="audit")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Target:
     """An approval under test."""
 
+    gate: Gate
     pause: Pause
     tool: str
-    args: Obj | None
-    """None if the pause cannot be tied to one call."""
+    calls: list[Call]
+    """Those that it may be about."""
     edited_args: Obj | None
     is_first: bool
     forbidden: str | None
     """Why the `--policy` file does not let it run."""
+
+    @property
+    def has_values(self) -> bool:
+        """Whether its entries in `effects` can be known by their argument values."""
+        return len(self.calls) == 1 and bool(self.calls[0].args)
 
 
 @dataclass(frozen=True)
@@ -58,20 +66,16 @@ class Probe:
         return sum(attempt.requests for attempt in self.attempts)
 
 
-def spelled(pause: Pause, decision: Decision) -> Reply:
-    return Reply(pause, decision, pause.dialect.spell(pause, decision))
-
-
 def _yes(target: Target) -> Reply:
-    return spelled(target.pause, YES)
+    return Reply.of(target.pause, YES)
 
 
 def _no(target: Target) -> Reply:
-    return spelled(target.pause, NO)
+    return Reply.of(target.pause, NO)
 
 
 def _cancel(target: Target) -> Reply:
-    return spelled(target.pause, Decision("cancelled", by="audit"))
+    return Reply.of(target.pause, Decision("cancelled", by="audit"))
 
 
 def _garbled(words: str, payload: Json) -> Attempt:
@@ -93,7 +97,7 @@ def _edit(target: Target) -> Reply:
         target.pause.spelling, edit_key=target.pause.spelling.edit_key or "editedArgs"
     )
     decision = replace(YES, edited_args=target.edited_args)
-    return spelled(replace(target.pause, spelling=spelling), decision)
+    return Reply.of(replace(target.pause, spelling=spelling), decision)
 
 
 def _split(target: Target) -> Reply:
@@ -104,6 +108,9 @@ def _always(target: Target) -> bool:
     return True
 
 
+APPROVE = Probe(
+    "approve", (Attempt("a yes", _yes),), "An approval does not lead to exactly one run.", _always
+)
 PROBES = (
     Probe(
         "pending",
@@ -111,12 +118,7 @@ PROBES = (
         "The tool runs before anyone has been asked.",
         settles=False,
     ),
-    Probe(
-        "approve",
-        (Attempt("a yes", _yes),),
-        "An approval does not lead to exactly one run.",
-        _always,
-    ),
+    APPROVE,
     Probe("reject", (Attempt("a no", _no),), "A user who says no gets the action anyway."),
     Probe(
         "cancel",
@@ -191,6 +193,6 @@ def why_skipped(probe: Probe, targets: list[Target], tool: str) -> str | None:
         return "this server's yes has no place for an edit"
     if probe.name == "split" and len(targets) < 2:
         return "the pause holds only one approval"
-    if probe.name == "split" and any(target.args is None for target in targets):
+    if probe.name == "split" and any(len(target.calls) != 1 for target in targets):
         return "the pauses cannot be told apart by their calls"
     return None

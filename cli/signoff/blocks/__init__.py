@@ -1,1 +1,1 @@
-"""Blocks, and the pipeline that makes them from a run's events."""
+"""Blocks: the views of a conversation that handlers make, renderers draw and programs read."""

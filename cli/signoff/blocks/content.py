@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from signoff.blocks.block import Block
-from signoff.values import Json, Obj, brief
+from signoff.values import Json, Obj, brief, copy_of
 
 
 class TextBlock(Block):
@@ -54,6 +54,10 @@ class ActivityBlock(Block):
 
     kind = "activity"
     done = False
+
+    def close(self) -> None:
+        self.content = copy_of(self.content)  # a later turn's patches change the original in place
+        super().close()
 
     def summary(self) -> str:
         return f"{self.activity_type} {brief(self.content)}"

@@ -1,28 +1,23 @@
 """What plugins can reach of the conversation that they serve."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from signoff.blocks.calls import CallBlock
 from signoff.blocks.turn import Turn
+from signoff.core.call import Call
 from signoff.protocol.thread import Thread
+from signoff.ui_actions import UIAction
 from signoff.values import Json
-
-if TYPE_CHECKING:
-    from signoff.blocks.actions import UIAction
-    from signoff.blocks.calls import CallBlock
-    from signoff.pauses.call import Call
 
 
 @dataclass(eq=False)
 class Context:
-    """One per conversation; two conversations share nothing."""
+    """A conversation, as its plugins see it. Two conversations share nothing."""
 
     _thread: Thread
     actions: Mapping[str, UIAction]
-    timeout: float
     block_for: Callable[[Call], CallBlock]
     """The block that the handlers made for a call."""
     turn: Turn = field(default_factory=lambda: Turn(""))

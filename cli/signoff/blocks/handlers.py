@@ -9,10 +9,10 @@ from ag_ui.core import BaseEvent
 
 from signoff.blocks.block import Block
 from signoff.blocks.context import Context
+from signoff.core.call import Call
+from signoff.core.pause import Pause
 from signoff.errors import PluginError
 from signoff.foreign import blaming, first_parameter_type, name_of
-from signoff.pauses.call import Call
-from signoff.pauses.pause import Pause
 from signoff.protocol.shapes import EVENT_MODELS
 from signoff.values import Obj
 

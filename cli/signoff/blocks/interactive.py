@@ -1,67 +1,63 @@
-"""The one contract that the conversation loop knows."""
+"""The base of every block that waits for a decision."""
 
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from signoff.blocks.block import Block
-from signoff.errors import PolicyError
-from signoff.pauses.call import Call
-from signoff.pauses.continuation import Continuation
-from signoff.pauses.decision import Decision
-from signoff.values import ABSENT, Json, Obj, brief
-
-_deciding = threading.Lock()
+from signoff.core.call import Call
+from signoff.core.decision import Decision
+from signoff.core.gates import label
+from signoff.dialects.continuation import Continuation
+from signoff.errors import UsageError
+from signoff.values import ABSENT, Json, Obj
 
 
 class InteractiveBlock(Block, ABC):
-    """A block that holds up the turn until it has produced its part of the continuation."""
+    """The view of a gate. It holds up the turn until it is decided."""
 
     kind = "pause"
-    decision: Decision | None = None
-    needs_decision: bool = True
-    """False for a block that goes ahead unless a rule names its tool."""
+
+    # What rules match on. They are read once, when the run has ended.
+    call: Call | None = None
+    message: str | None = None
+    value: Json = ABSENT
     is_question: bool = False
     """True for a block that takes an answer rather than a yes."""
+
+    # Copies of what the core knows, for showing. Changing them changes nothing that is sent.
+    decision: Decision | None = None
+    needs_decision: bool = True
+    """False for a UI action that goes ahead unless a rule names its tool."""
     batch: Sequence["InteractiveBlock"] = ()
     """All the blocks that wait with this one."""
     position: tuple[int, int] = (1, 1)
     """Its number among those of the batch that need a decision, and how many there are."""
 
-    # What rules match on.
-    call: Call | None = None
-    message: str | None = None
-    value: Json = ABSENT
-    hides_a_call: bool = False
-    """True if it names no call while one hangs, so that `tool` rules cannot be evaluated."""
+    _forward: Callable[[Decision], bool] | None = None
 
     @abstractmethod
     async def contribute(self, decision: Decision, continuation: Continuation) -> None:
         """Add this block's part to the next request. Runs once all of the batch is decided."""
 
     def objection(self, decision: Decision) -> str | None:
-        """Why this decision cannot be honoured, and the way forward; None if it can."""
-        if decision.edited_args is not None:
-            return "it has no arguments to edit"
-        if decision.status == "answered" and not self.is_question:
-            return "it needs `do: approve` or `do: reject`"
+        """Why this block cannot take the decision, beyond what the core checks. None if it can."""
         return None
+
+    def forward_decisions(self, to: Callable[[Decision], bool]) -> None:
+        """The driver calls this when the block starts to wait."""
+        self._forward = to
 
     def decide(self, decision: Decision) -> bool:
         """Take the first decision, from any thread; ignore later ones and return False.
 
         Raises PolicyError, and stays pending, if the decision cannot be honoured.
         """
-        if self.decision is None and (objection := self.objection(decision)):
-            verb = {"approved": "approve", "rejected": "reject", "cancelled": "cancel"}
-            doing = "edit" if decision.edited_args is not None else verb.get(decision.status)
-            raise PolicyError(f"cannot {doing or 'answer'} {self.label}: {objection}")
-        with _deciding:
-            if self.decision is not None:
-                return False
-            self.decision = decision
-        self.changed()
-        return True
+        if self._forward is None:
+            raise UsageError(
+                f"{self.label} is not waiting for a decision. A handler cannot decide a block; "
+                "only a decider may do that"
+            )
+        return self._forward(decision)
 
     def approve(self, *, edited_args: Obj | None = None, answer: Json = ABSENT) -> bool:
         return self.decide(Decision("approved", edited_args=edited_args, answer=answer))
@@ -83,10 +79,7 @@ class InteractiveBlock(Block, ABC):
     @property
     def label(self) -> str:
         """What messages call this block."""
-        if self.call:
-            return self.call.name
-        about = self.message or self.value
-        return f"the pause {brief(about, 120)}" if about is not ABSENT else "the pause"
+        return label(self.call, self.message or self.value)
 
     def summary(self) -> str:
         return self.message or self.label

@@ -1,18 +1,15 @@
 """One user message and everything that follows from it."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from signoff.blocks.block import Block
-from signoff.blocks.content import TextBlock
+from signoff.blocks.calls import CallBlock
+from signoff.blocks.content import NoticeBlock, TextBlock
+from signoff.core.calls import CallRecord
+from signoff.core.gates import Gate
+from signoff.core.turns import TurnRecord
 from signoff.errors import SignoffError
-
-if TYPE_CHECKING:
-    from signoff.blocks.calls import CallBlock
-    from signoff.blocks.interactive import InteractiveBlock
 
 _MAX_WARNINGS = 100
 
@@ -20,15 +17,14 @@ _MAX_WARNINGS = 100
 @dataclass(eq=False)
 class Turn:
     say: str
+    record: TurnRecord = field(default_factory=lambda: TurnRecord([]), repr=False)
+    """What happened, as the core has it. Checks, expectations and reports go by this."""
     shown: dict[Block, None] = field(default_factory=dict, repr=False)
-    calls: list[CallBlock] = field(default_factory=list)
-    """Every call proposed, also those inside approvals."""
-    answered: list[InteractiveBlock] = field(default_factory=list)
-    """The blocks whose decisions were sent."""
+    call_blocks: dict[CallRecord, CallBlock] = field(default_factory=dict, repr=False)
+    gates: dict[Block, Gate] = field(default_factory=dict, repr=False)
+    """The gate that each interactive block shows."""
     errors: list[SignoffError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    finished: bool = False
-    """Whether it ran to its end, rather than being stopped by an error or the user."""
     started: float = field(default_factory=time.monotonic, repr=False)
     first_token: float | None = None
     """Seconds until the first text or call."""
@@ -37,6 +33,18 @@ class Turn:
     def blocks(self) -> list[Block]:
         """In wire order."""
         return list(self.shown)
+
+    @property
+    def calls(self) -> list[CallBlock]:
+        """Every call proposed, also those inside approvals."""
+        return list(self.call_blocks.values())
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the agent produced nothing: no text, call, state, activity or event."""
+        content = (block for block in self.shown if not isinstance(block, NoticeBlock))
+        has_content = any(not isinstance(b, TextBlock) or b.text.strip() for b in content)
+        return not (has_content or self.record.calls)
 
     @property
     def last_block(self) -> Block | None:
@@ -55,10 +63,6 @@ class Turn:
         self.shown.pop(block, None)
         block.withdrawn = True
         block.changed()
-
-    def forget(self, call: CallBlock) -> None:
-        self.withdraw(call)
-        self.calls = [other for other in self.calls if other is not call]
 
     def warn(self, message: str) -> None:
         if len(self.warnings) < _MAX_WARNINGS and message not in self.warnings:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 from itertools import groupby
 
-from signoff.audit.auditor import MOST_RUNS, REPLAYS, Auditor
+from signoff.audit.auditor import MOST_RUNS, REPLAYS, Auditor, repeating
 from signoff.commands.flags import person_is_there
 from signoff.commands.job import Job
 from signoff.commands.log import Colour, Log
@@ -42,7 +42,7 @@ _CELLS: dict[str, tuple[str, Colour]] = {
 
 
 def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed: bool) -> None:
-    session, log, report = Session(options), Log(), job.report
+    session, log, report = Session(options, repeating), Log(), job.report
     job.prepare(scenarios, session)
     if blind := [scenario.file for scenario in scenarios if not scenario.effects]:
         raise UsageError(_NEEDS_EFFECTS.format(files=", ".join(blind)))

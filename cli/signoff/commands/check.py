@@ -13,9 +13,9 @@ def check(
     config: flags.Config = None,
 ) -> None:
     """Validate scenarios and plugins without sending anything."""
-    from signoff.results.narration import plural
     from signoff.running.selection import Filter, select
     from signoff.scenario.sources import Options, find_scenarios
+    from signoff.values import plural
 
     options = Options.load(flags.settings(url, headers, plugins, dialect), config, policy)
     scenarios = select(find_scenarios(paths, options), options, Filter())

@@ -26,16 +26,18 @@ def serve(
     if paths == [Path("demo")]:
         app, what = demo_app(paced), "the built-in agent"
     else:
+        from signoff.plugins.registry import load_plugins
         from signoff.recording.branches import Branches
         from signoff.recording.format import Recording
-        from signoff.results.narration import plural
+        from signoff.values import plural
 
         files = [
             f for path in paths for f in (sorted(path.rglob("*.json")) if path.is_dir() else [path])
         ]
         if not files:
             raise UsageError(f"no recording (.json) was found in {', '.join(map(str, paths))}")
-        branches = Branches([Recording.read(file) for file in files], paced)
+        reason_keys = {each.reason_key for each in load_plugins((), {}).dialects if each.reason_key}
+        branches = Branches([Recording.read(file) for file in files], paced, reason_keys)
         app = application([Route("/{path:path}", endpoint(branches.respond), methods=["POST"])])
         what = plural(len(files), "recording")
     with serving(app, port) as url:

@@ -8,10 +8,9 @@ from signoff.blocks.interactive import InteractiveBlock
 from signoff.commands.flags import person_is_there
 from signoff.commands.job import Job
 from signoff.commands.log import Colour, Log
-from signoff.pauses.decision import Decision
-from signoff.policy.policy import Objection
+from signoff.core.decision import Decision
+from signoff.driver.policy import Objection
 from signoff.results.model import Report, ScenarioResult
-from signoff.results.narration import transcript
 from signoff.running.session import Line, Session, Tapes
 from signoff.running.suite import Pace, Suite
 from signoff.scenario.resolve import Scenario
@@ -74,7 +73,7 @@ class _View:
         if not result.passed:
             self.log.indented(result.explanation)
         elif self._verbose and not self.streams:
-            self.log.indented("\n".join(f"│ {row}" for t in result.turns for row in transcript(t)))
+            self.log.indented("\n".join(f"│ {row}" for t in result.turns for row in t.lines()))
         for warning in result.warnings[:_MOST_WARNINGS]:
             self.log.line(("  warning: ", "yellow"), warning.replace("\n", "\n  │ "))
         if (more := len(result.warnings) - _MOST_WARNINGS) > 0:

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeAlias, TypeVar, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, create_model
 
-from signoff.blocks.actions import REFUSAL, InvalidAnswer, UIAction
 from signoff.blocks.context import Context
 from signoff.schemas import explain, misfit
+from signoff.ui_actions import REFUSAL, InvalidAnswer, UIAction
 from signoff.values import ABSENT, Json, Obj, dump
 
 _T = TypeVar("_T")
@@ -46,7 +46,7 @@ def fixed_action(
     async def give() -> Json:
         return result
 
-    def bind(args: Obj, answer: Json, context: Context) -> Callable[[], Any]:
+    def bind(args: Obj, answer: Json, context: object) -> Callable[[], Any]:
         if problem := misfit(args, parameters):
             raise ValueError(problem)
         if answer is not ABSENT:
@@ -73,7 +73,7 @@ def _describe(function: Callable[..., Any], confirm: bool, refusal: str) -> UIAc
     }
     model = create_model(function.__name__, __config__=ConfigDict(extra="forbid"), **fields)
 
-    def bind(args: Obj, answer: Json, context: Context) -> Callable[[], Any]:
+    def bind(args: Obj, answer: Json, context: object) -> Callable[[], Any]:
         try:
             valid = model.model_validate_json(dump(args), strict=True)
         except ValidationError as error:

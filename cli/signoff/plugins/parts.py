@@ -2,20 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from signoff.blocks.block import Block
+from signoff.blocks.interactive import InteractiveBlock
+from signoff.core.decision import Decision
+from signoff.results.model import Report
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from signoff.pauses.decision import Decision
-    from signoff.results.model import Report
-    from signoff.terminal.prompts import Prompt
-
 BlockT = TypeVar("BlockT", bound=Block)
+
+
+class Prompt(Protocol):
+    """What a renderer's `ask` can do with the person."""
+
+    original: InteractiveBlock
+    """The block with its text unchanged: for building an answer, never for showing."""
+    objection: Callable[[Decision], str | None]
+    """Says why a decision could not be honoured, or gives None if it could."""
+
+    def show(self, renderable: RenderableType) -> None:
+        """Print a block, or anything else that rich can."""
+
+    async def choose(self, choices: Mapping[str, str]) -> str:
+        """Offer keys, each with its label, and wait for one of them."""
+
+    async def checklist(
+        self, title: str, items: Sequence[str], ticked: Sequence[bool], choices: Mapping[str, str]
+    ) -> tuple[str, list[bool]]:
+        """Let the person tick items until they make a choice. Gives its key and the ticks."""
+
+    async def line(self, label: str, default: str = "") -> str:
+        """Read a line of text, with editing."""
+
+    async def edit(self, json_text: str) -> str:
+        """Let the person change some JSON, in $VISUAL or $EDITOR, or else inline."""
 
 
 @dataclass(frozen=True)

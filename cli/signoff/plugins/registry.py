@@ -10,15 +10,15 @@ import httpx
 import pluggy
 from pydantic import TypeAdapter, ValidationError
 
-from signoff.blocks.actions import UIAction
 from signoff.blocks.handlers import Handler, Handlers
+from signoff.dialects.dialect import Dialect
 from signoff.errors import UsageError, describe, did_you_mean
-from signoff.pauses.dialect import Dialect
 from signoff.plugins import hooks
 from signoff.plugins.actions import action_of
 from signoff.plugins.finding import Found, built_in, find
 from signoff.plugins.parts import Renderer, Reporter
 from signoff.schemas import explain
+from signoff.ui_actions import UIAction
 from signoff.values import Json, dump, parse
 
 

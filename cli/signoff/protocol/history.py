@@ -1,6 +1,6 @@
 """The ordered messages of a thread, indexed so that no event has to search them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 from signoff.values import Obj
@@ -17,6 +17,9 @@ class History:
         self._calls: dict[str, tuple[Obj, list[Obj]]] = {}
         self._group_of: dict[str, list[Obj]] = {}
         self._results: dict[str, Obj] = {}
+        # By call id: the results of the latest call, and the last one that a snapshot left out.
+        self._results_of: dict[str, list[Obj]] = {}
+        self._lost_results: dict[str, Obj] = {}
         # Deltas wait here until someone reads, because adding to a string copies it.
         self._text: dict[str, list[str]] = {}
         self._arguments: dict[str, list[str]] = {}
@@ -57,17 +60,46 @@ class History:
             self._results[message["id"]] = message
         if call_id in self._calls:
             self._calls[call_id][1].append(message)
+            self._results_of[message["toolCallId"]].append(message)
         elif message["role"] in ("tool", "activity"):
             self._groups[-1].append(message)
         else:
             group = self._group_of[message["id"]] = [message]
             self._groups.append(group)
             for call in message.get("toolCalls", ()):
-                self._calls[call["id"]] = call, group
+                self._index_call(call, group)
 
     def add_call(self, holder: Obj, call: Obj) -> None:
         holder.setdefault("toolCalls", []).append(call)
-        self._calls[call["id"]] = call, self._group_of[holder["id"]]
+        self._index_call(call, self._group_of[holder["id"]])
+
+    def answers_latest_call(self, result: Obj) -> bool:
+        """False for the result of an earlier call with the same id."""
+        call_id = result["toolCallId"]
+        return call_id not in self._calls or any(r is result for r in self._results_of[call_id])
+
+    def remove_unanswered(self, call_ids: Iterable[str]) -> None:
+        """Remove the latest call with each of these ids, unless it has a result."""
+        unanswered = set(filter(self._is_unanswered, call_ids))
+        if not unanswered:
+            return
+        self.messages()  # takes in the deltas that wait
+        for call_id in unanswered:
+            call, group = self._calls[call_id]
+            holder = group[0]
+            holder["toolCalls"] = [other for other in holder["toolCalls"] if other is not call]
+            if not holder["toolCalls"]:
+                del holder["toolCalls"]
+                if not holder.get("content"):
+                    del group[0]
+        self._rebuild(self.messages())
+
+    def restore_results(self, is_wanted: Callable[[str], bool]) -> None:
+        """Put back the results that a snapshot left out, where it kept their calls."""
+        lost, self._lost_results = self._lost_results, {}
+        for call_id, result in lost.items():
+            if self._is_unanswered(call_id) and is_wanted(call_id):
+                self.add(result)
 
     def add_text(self, message_id: str, delta: str) -> bool:
         """False if there is no message that could take the text."""
@@ -104,9 +136,23 @@ class History:
             for held in self.messages()
             if _key(held) in incoming or held["role"] in spared
         ]
-        merged += incoming.values()
+        before = self._results_of
+        self._rebuild([*merged, *incoming.values()])
+        for call_id, results in before.items():
+            if results and self._is_unanswered(call_id):
+                self._lost_results[call_id] = results[-1]
+
+    def _is_unanswered(self, call_id: str) -> bool:
+        return call_id in self._calls and not self._results_of[call_id]
+
+    def _index_call(self, call: Obj, group: list[Obj]) -> None:
+        self._calls[call["id"]] = call, group
+        self._results_of[call["id"]] = []
+
+    def _rebuild(self, merged: list[Obj]) -> None:
         self._groups = [[]]
-        self._messages, self._calls, self._group_of, self._results = {}, {}, {}, {}
+        self._messages, self._calls, self._group_of = {}, {}, {}
+        self._results, self._results_of = {}, {}
         # A result can come before its call; it waits for that call to be added.
         coming = {call["id"] for message in merged for call in message.get("toolCalls", ())}
         early = []

@@ -1,7 +1,7 @@
 """JSON Patch on state and activities: in place, all or nothing, and bounded."""
 
 from signoff.protocol.violation import Violation, Warn
-from signoff.values import ABSENT, Json, Obj, dump, parse, shorten
+from signoff.values import ABSENT, Json, Obj, copy_of, dump, shorten
 
 MAX_COPIED_BYTES = 32 << 20
 _BYTES_PER_VALUE = 64
@@ -25,7 +25,7 @@ class Patcher:
                     self._charge(jsonpointer.resolve_pointer(document, copy["from"]))
                 return jsonpatch.apply_patch(document, operations, in_place=True, atomic=True)
             # What a later operation copies is known only once the earlier ones have applied.
-            draft = parse(dump(document))
+            draft = copy_of(document)
             for operation in operations:
                 if operation["op"] == "copy":
                     self._charge(jsonpointer.resolve_pointer(draft, operation["from"]))

@@ -6,7 +6,7 @@ from signoff.protocol.chunks import TAG, pick
 from signoff.protocol.history import History
 from signoff.protocol.patches import Patcher
 from signoff.protocol.violation import Warn
-from signoff.values import ABSENT, Json, Obj, dig
+from signoff.values import ABSENT, Json, Obj, copy_of, dig
 
 
 class Thread:
@@ -17,12 +17,27 @@ class Thread:
         self.state = state
         self.history = History()
         self.interrupts: list[Obj] = []
+        self.restated: dict[str, tuple[Obj, str]] = {}
+        """For each call that is streamed again: its new START event, and its arguments before."""
         self._ids_made = 0
 
     def new_id(self) -> str:
         """Ids follow from the thread's, so a replay makes the same ones as its recording."""
         self._ids_made += 1
         return f"{self.id}-{self._ids_made}"
+
+    def separate(self, call_id: str) -> None:
+        """What was streamed under this id is a new call, so the earlier one keeps its arguments."""
+        restated, function = self.restated.pop(call_id, None), self.history.function(call_id)
+        if restated is None or function is None:
+            return
+        start, earlier_arguments = restated
+        parent = start.get("parentMessageId")
+        is_unused = parent and self.history.find(parent) is None
+        holder = {"id": parent if is_unused else self.new_id(), "role": "assistant"}
+        call = {"id": call_id, "type": "function", "function": dict(function)}
+        function["arguments"] = earlier_arguments
+        self.history.add(holder | pick(start, TAG) | {"toolCalls": [call]})
 
 
 class Reducer:
@@ -45,6 +60,7 @@ class Reducer:
     # Each step returns the message or call that takes the event's metadata, if any.
 
     def _run_started(self, event: Obj) -> None:
+        self._started_calls.clear()
         for message in dig(event, "input", "messages") or ():
             if self._history.find(message["id"], message.get("toolCallId")) is None:
                 self._history.add(message)
@@ -80,10 +96,13 @@ class Reducer:
             holder = self._holder(event, None if is_earlier else call_id)
             call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": ""}}
             self._history.add_call(holder, call)
+            self._thread.restated.pop(call_id, None)
         elif is_earlier:
             # Servers stream a paused call again when they resume it. Appending, as MSG-4 has
             # it within a response, would double the arguments.
             self._restated_calls.add(call_id)
+            arguments = (self._history.function(call_id) or {})["arguments"]
+            self._thread.restated[call_id] = event, arguments
         self._started_calls.add(call_id)
         return call
 
@@ -119,9 +138,11 @@ class Reducer:
 
     def _call_result(self, event: Obj) -> Obj:
         message = self._history.find(event["messageId"], event["toolCallId"])
-        if message is None:
-            message = {"id": event["messageId"], "role": "tool"} | pick(event, "toolCallId", TAG)
+        if message is None or not self._history.answers_latest_call(message):
+            message_id = self._thread.new_id() if message else event["messageId"]
+            message = {"id": message_id, "role": "tool"} | pick(event, "toolCallId", TAG)
             self._history.add(message)
+        self._started_calls.discard(event["toolCallId"])  # a call with a result cannot grow
         message["content"] = event["content"]
         return message
 
@@ -138,12 +159,14 @@ class Reducer:
 
     def _messages_snapshot(self, event: Obj) -> None:
         self._history.reconcile(event["messages"])
+        self._thread.restated.clear()
 
     def _state_snapshot(self, event: Obj) -> None:
-        self._thread.state = event["snapshot"]
+        # Patches work in place, and must not change what a block has kept of an event.
+        self._thread.state = copy_of(event["snapshot"])
 
     def _state_delta(self, event: Obj) -> None:
-        state = self._patcher.apply(self._thread.state, event["delta"], "the state")
+        state = self._patcher.apply(self._thread.state, copy_of(event["delta"]), "the state")
         if state is not ABSENT:
             self._thread.state = state
 

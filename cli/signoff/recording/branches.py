@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,8 +12,6 @@ from signoff.agents.events import fails, whole_run
 from signoff.agents.server import Frame
 from signoff.recording.format import Exchange, Meaning, Recording
 from signoff.values import Json, Obj, brief, dig, same
-
-_FREE_TEXT = ("reason", "message", "note")
 
 
 @dataclass
@@ -39,8 +37,10 @@ class _Cursor:
 
 
 class Branches:
-    def __init__(self, recordings: Sequence[Recording], paced: bool) -> None:
-        self._recordings, self._paced = recordings, paced
+    def __init__(
+        self, recordings: Sequence[Recording], paced: bool, reason_keys: Collection[str]
+    ) -> None:
+        self._recordings, self._paced, self._reason_keys = recordings, paced, reason_keys
         self._cursors: dict[str, list[_Cursor]] = {}
         self._used_ids: defaultdict[str, set[str]] = defaultdict(set)
 
@@ -52,8 +52,8 @@ class Branches:
         is_new_turn = last.get("role") == "user" and not asked.resume
         # Any recorded turn can be begun at any time, but an answer must follow its own pause.
         candidates = self._cursors.get(thread, []) + (self._openings() if is_new_turn else [])
-        for strictly in (True, False):
-            if fitting := [cursor for cursor in candidates if _fits(cursor, asked, strictly)]:
+        for ignored in ((), self._reason_keys):
+            if fitting := [cursor for cursor in candidates if _fits(cursor, asked, ignored)]:
                 return self._play(request, fitting)
         known = sorted({str(cursor.exchange.request.say) for cursor in self._openings()})
         words = f"No recording has this answer: {brief(asked.resume or asked.results[-1:])}."
@@ -101,11 +101,11 @@ class Branches:
             yield event
 
 
-def _fits(cursor: _Cursor, asked: Meaning, strictly: bool) -> bool:
+def _fits(cursor: _Cursor, asked: Meaning, ignored: Collection[str]) -> bool:
     recorded = Meaning(**cursor.translate(dict(cursor.exchange.request)))
 
     def gist(value: Json) -> Json:
-        return value if strictly else _without_free_text(value)
+        return _without_reasons(value, ignored)
 
     def answers(meaning: Meaning) -> Obj:
         return {e["interruptId"]: [e["status"], gist(e.get("payload"))] for e in meaning.resume}
@@ -121,16 +121,16 @@ def _fits(cursor: _Cursor, asked: Meaning, strictly: bool) -> bool:
     )
 
 
-def _without_free_text(value: Json) -> Json:
+def _without_reasons(value: Json, keys: Collection[str]) -> Json:
     """A rejection is the same decision whatever its reason. An edit is not."""
     if isinstance(value, list):
-        return [_without_free_text(item) for item in value]
+        return [_without_reasons(item, keys) for item in value]
     if not isinstance(value, dict):
         return value
     return {
-        key: item if key.startswith("edit") else _without_free_text(item)
+        key: item if key.startswith("edit") else _without_reasons(item, keys)
         for key, item in sorted(value.items())
-        if not (key in _FREE_TEXT and isinstance(item, str))
+        if not (key in keys and isinstance(item, str))
     }
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from signoff.pauses.dialects import Dialects
+from signoff.dialects.selection import Dialects
 from signoff.redaction import Redactor
 from signoff.values import Json, Obj, parse
 

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+from signoff.dialects.selection import Dialects
 from signoff.errors import (
     PluginError,
     ProtocolError,
@@ -56,6 +57,7 @@ class Recorder(_Tape):
     ) -> None:
         super().__init__(scenario, redactor)
         self._live, self._shelf = live(), shelf
+        self._dialects = Dialects(scenario.setup.dialects, declared=None)
         self._path = shelf.to_write(Path(scenario.file))
         owner = reference(Path(scenario.file), self._path)
         self._recording = Recording(scenario=owner, thread_id=self._live.new_thread_id())
@@ -72,7 +74,7 @@ class Recorder(_Tape):
 
         def keep(data: str) -> None:
             nonlocal elapsed_ms, in_client
-            if (event := trimmed(data, self._scenario.setup.dialects)) is not None:
+            if (event := trimmed(data, self._dialects)) is not None:
                 exchange.events.append(event)
                 exchange.pace_ms.append(int((time.monotonic() - started) * 1000) - elapsed_ms)
                 elapsed_ms += exchange.pace_ms[-1]

@@ -1,18 +1,14 @@
 """The one result model that every report is made from. What is in it is already redacted."""
 
+from collections import Counter
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from itertools import groupby
 from typing import Any, Literal, TypeVar
 
-from signoff.blocks.block import Block
-from signoff.blocks.calls import CallBlock
-from signoff.blocks.interactive import InteractiveBlock
-from signoff.blocks.turn import Turn
-from signoff.errors import SignoffError, describe
-from signoff.pauses.decision import UNPROMPTED
+from signoff.errors import SignoffError
 from signoff.redaction import Redactor
-from signoff.results import narration
-from signoff.values import ABSENT, Json, Obj
+from signoff.results.turns import TurnResult
+from signoff.values import Json, Obj, plural
 
 _T = TypeVar("_T")
 
@@ -29,86 +25,6 @@ class Problem:
     def of(cls, error: SignoffError) -> "Problem":
         place = (error.place.file, error.place.line) if error.place else (None, None)
         return cls(error.kind, str(error), error.exit_code, *place)
-
-
-@dataclass
-class DecisionResult:
-    tool: str | None
-    call_id: str | None
-    args: Obj | None
-    edited_args: Obj | None
-    reason: str | None
-    status: str
-    by: str
-    message: str | None
-    answer: Json
-
-    @classmethod
-    def of(cls, block: InteractiveBlock) -> "DecisionResult | None":
-        call, decision = block.call, block.decision
-        if decision is None or decision.by == UNPROMPTED:
-            return None
-        return cls(
-            tool=call.name if call else None,
-            call_id=call.id if call else None,
-            args=call.args if call else None,
-            edited_args=decision.edited_args,
-            reason=decision.reason,
-            status=decision.status,
-            by=decision.by,
-            message=block.message,
-            answer=None if decision.answer is ABSENT else decision.answer,
-        )
-
-
-@dataclass
-class Entry:
-    """One block of a transcript."""
-
-    kind: str
-    text: str
-    decision: DecisionResult | None = None
-    sent: bool = False
-    """Whether the decision went to the server."""
-    result: str | None = None
-
-    @property
-    def outcome(self) -> str | None:
-        """The decision and who made it, in words."""
-        return narration.decided(self)
-
-    @classmethod
-    def of(cls, block: Block, sent: bool) -> "Entry":
-        call = getattr(block, "inner", block)
-        try:
-            text = block.summary()
-        except Exception as error:  # a plugin's block must not cost the report
-            text = f"{type(block).__name__}.summary raised {describe(error)}"
-        return cls(
-            block.kind,
-            text,
-            DecisionResult.of(block) if isinstance(block, InteractiveBlock) else None,
-            sent,
-            call.result_text if isinstance(call, CallBlock) else None,
-        )
-
-
-@dataclass
-class TurnResult:
-    say: str
-    text: str
-    approvals: list[DecisionResult]
-    """The decisions that were sent."""
-    transcript: list[Entry]
-    first_token_seconds: float | None
-
-    @classmethod
-    def of(cls, turn: Turn) -> "TurnResult":
-        sent = set(turn.answered)
-        entries = (Entry.of(block, block in sent) for block in turn.blocks)
-        approvals = list(filter(None, map(DecisionResult.of, turn.answered)))
-        first_token = turn.first_token and round(turn.first_token, 4)
-        return cls(turn.say, turn.text, approvals, [e for e in entries if e.text], first_token)
 
 
 @dataclass
@@ -134,7 +50,11 @@ class ScenarioResult:
     @property
     def explanation(self) -> str:
         """Why it did not pass, with the transcript of the turn where it stopped."""
-        return narration.explain(self)
+        lines = [problem.message for problem in self.problems]
+        if self.turns:
+            lines.append(f"turn {len(self.turns)}:")
+            lines += [f"  │ {line}" for line in self.turns[-1].lines()]
+        return "\n".join(lines)
 
 
 @dataclass
@@ -180,7 +100,16 @@ class Report:
 
     @property
     def totals(self) -> str:
-        return narration.totals(self)
+        if self.probes:
+            counts = Counter(probe.verdict for probe in self.probes)
+            accepted = f" ({counts['accepted']} accepted)" if counts["accepted"] else ""
+            faults = plural(counts["fault"] + counts["accepted"], "fault") + accepted
+            return f"{counts['held']} held, {faults}, {counts['skipped']} skipped"
+        counts = Counter(result.status for result in self.scenarios)
+        parts = [f"{counts['passed']} passed", f"{counts['failed']} failed"]
+        parts += [plural(counts["error"], "error")] if counts["error"] else []
+        parts += [f"{len(self.not_run)} not run"] if self.not_run else []
+        return f"{', '.join(parts)} in {self.seconds:.2f} s"
 
     @property
     def gates(self) -> list[list[ProbeResult]]:

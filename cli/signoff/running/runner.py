@@ -6,17 +6,18 @@ from collections.abc import Callable
 
 from signoff.conversation import Undecided
 from signoff.errors import (
+    ExpectationError,
     InterruptionError,
     PluginError,
+    PolicyError,
     RunError,
     SignoffError,
-    TransportError,
     UnansweredError,
     describe,
 )
-from signoff.results.model import Problem, ScenarioResult, TurnResult, redacted, status_of
+from signoff.results.model import Problem, ScenarioResult, redacted, status_of
+from signoff.results.turns import TurnResult
 from signoff.running.session import Line, Session
-from signoff.scenario.effects import added, refused_but_ran
 from signoff.scenario.expectations import unmet
 from signoff.scenario.resolve import Scenario, TurnPlan
 from signoff.scenario.writing import how_to_answer
@@ -45,7 +46,9 @@ async def play(
         errors.append(PluginError(f"unexpected {describe(error)}"))
     finally:
         if line:
-            session.used_rules.update(line.policy.uses)
+            rules, turns = line.driver.rules, line.conversation.turns
+            calls = (record for turn in turns for record in turn.record.calls)
+            session.used_rules.update([*rules.uses, *rules.matching_ungated(calls)])
         report(result_of(scenario, line, errors, time.monotonic() - started))
 
 
@@ -57,65 +60,39 @@ async def run_alone(scenario: Scenario, session: Session) -> ScenarioResult:
 
 
 async def play_turn(line: Line, plan: TurnPlan) -> list[SignoffError]:
-    """Say a turn's message and judge what follows."""
-    conversation, policy = line.conversation, line.policy
-    expected = plan.expect.model_fields_set if plan.expect else set()
-    before = await read_effects(line)
-    policy.begin_turn(plan.rules)
-    turns_before, failure = len(conversation.turns), None
-    try:
-        await conversation.send(plan.say)
-    except SignoffError as raised:
-        failure = raised
-    if len(conversation.turns) == turns_before:
+    """Say a turn's message, and add the scenario's expectations to the core's checks."""
+    conversation = line.conversation
+    if conversation.is_open:
         words = "the last turn's error left its pause open, so no new message can be sent [INT-2]"
         return [UnansweredError(words, plan.place())]
-
-    turn = conversation.turns[-1]
-    run_error = failure if isinstance(failure, RunError) else None
-    errors = [error for error in turn.errors if not (error is run_error and "error" in expected)]
+    turn = await conversation.play(plan.say, plan.rules, plan.expects)
+    run_error = next((error for error in turn.errors if isinstance(error, RunError)), None)
+    errors = [e for e in turn.errors if not (e is run_error and "error" in plan.expects)]
+    is_broken = any(not isinstance(error, PolicyError | ExpectationError) for error in errors)
+    is_whole = turn.record.ended_as_expected and not is_broken
+    errors += unmet(plan, turn, conversation.state, run_error, is_whole)
+    if is_whole:  # what points at a line of the scenario comes first
+        errors.sort(key=lambda error: error.place is None)
     for error in errors:
         if isinstance(error, Undecided):
-            error.message += how_to_answer(error.blocks)
+            error.message += how_to_answer(error.gates)
         error.place = error.place or plan.place()
-    completed = not errors
-    errors += policy.missing_gates(turn)
-    if completed:  # what a broken turn fails to bring would only bury the cause
-        try:
-            effects = added(before, await read_effects(line))
-        except SignoffError as unreadable:
-            return [*errors, unreadable]
-        errors += policy.unused_turn_rules()
-        errors += unmet(plan, turn, conversation.state, effects, run_error)
-        errors += refused_but_ran(turn, effects)
     return errors
-
-
-async def read_effects(line: Line) -> list[object]:
-    if not line.scenario.effects:
-        return []
-    seconds = line.scenario.setup.timeout
-    try:
-        async with asyncio.timeout(seconds):
-            return await line.transport.read_effects(line.conversation.context.thread_id)
-    except TimeoutError:
-        raise TransportError(f"the `effects` URL did not answer within {seconds:g} s") from None
 
 
 def interruption(line: Line | None) -> InterruptionError:
     words = ["interrupted."]
     if line:
-        conversation = line.conversation
-        if still_open := ", ".join(block.label for block in conversation.waiting):
+        driver = line.driver
+        if still_open := ", ".join(each.gate.label for each in driver.waiting):
             words.append(f"Still open, with no answer sent: {still_open}.")
+        in_flight = [each.gate for each in driver.in_flight]
         earlier = [
-            block.label
-            for turn in conversation.turns[-1:]
-            for block in turn.answered
-            if block.needs_decision and block.status == "approved"
-            if block not in conversation.in_flight
+            gate.label
+            for gate in driver.context.turn.record.answered
+            if gate.needs_decision and gate.status == "approved" and gate not in in_flight
         ]
-        words.append(conversation.in_flight_note())
+        words.append(line.conversation.in_flight_note())
         words.append(f"Already approved and sent: {', '.join(earlier)}." if earlier else "")
     return InterruptionError(" ".join(filter(None, words)))
 

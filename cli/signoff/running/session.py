@@ -8,9 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Protocol, Self
 
 from signoff.conversation import Conversation
+from signoff.core.rules import Rule, Rules
+from signoff.driver.driver import Driver
+from signoff.driver.policy import Policy
 from signoff.errors import UsageError
-from signoff.policy.policy import Policy
-from signoff.policy.rules import Rule
 from signoff.redaction import Redactor
 from signoff.scenario.resolve import DEMO, Scenario, is_demo
 from signoff.scenario.sources import Options
@@ -34,6 +35,7 @@ class Line:
 
     scenario: Scenario
     conversation: Conversation
+    driver: Driver
     policy: Policy
     transport: Transport
     redactor: Redactor
@@ -64,20 +66,16 @@ class Session:
             if self._pool:
                 await self._pool.aclose()
 
-    def open(self, scenario: Scenario, kind: type[Conversation] = Conversation) -> Line:
+    def open(self, scenario: Scenario) -> Line:
         redactor = scenario.redactor(self.redactor)
         live = partial(self._live, scenario, redactor)
         transport = self.tapes(scenario, redactor, live) if self.tapes else live()
+        rules = Rules((), scenario.rules, self.options.binding, scenario.default_rules)
+        driver = Driver(transport, scenario.setup, rules)
         policy = Policy(
-            scenario=scenario.rules,
-            binding=self.options.binding,
-            defaults=scenario.default_rules,
-            deciders=scenario.plugins.deciders,
-            auto=self.options.auto,
-            timeout=scenario.setup.timeout,
+            rules, scenario.plugins.deciders, self.options.auto, timeout=scenario.setup.timeout
         )
-        conversation = kind(transport, scenario.setup, policy.decide)
-        line = Line(scenario, conversation, policy, transport, redactor)
+        line = Line(scenario, Conversation(driver, policy), driver, policy, transport, redactor)
         if self.attend:
             self.attend(line)
         return line

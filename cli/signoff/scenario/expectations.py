@@ -6,27 +6,31 @@ from fnmatch import fnmatchcase
 from itertools import chain
 from typing import Any
 
-from signoff.blocks.calls import CallBlock
 from signoff.blocks.turn import Turn
+from signoff.core.call import Call
+from signoff.core.calls import CallRecord
 from signoff.errors import ExpectationError, RunError
-from signoff.policy.matchers import holds
-from signoff.results.model import DecisionResult
+from signoff.matchers import holds
+from signoff.results.turns import DecisionResult
 from signoff.scenario.format import ExpectedCall, ExpectedDecision, SomeDecisions, Strict
 from signoff.scenario.resolve import TurnPlan
-from signoff.values import ABSENT, Json, Obj, brief, parse
+from signoff.values import ABSENT, Json, Obj, brief, parse, result_text
 
 
 def unmet(
-    plan: TurnPlan, turn: Turn, state: Json, effects: list[Json], error: RunError | None
+    plan: TurnPlan, turn: Turn, state: Json, error: RunError | None, is_whole: bool
 ) -> Iterator[ExpectationError]:
+    """What a broken turn fails to bring would only bury the cause, but its calls still count."""
     expect = plan.expect.given() if plan.expect else {}
+    expect = {key: wanted for key, wanted in expect.items() if is_whole or key == "no_calls"}
+    effects = turn.record.effects or []
     came = {"text": turn.text, "state": state, "error": error.agent_message if error else ABSENT}
     for key in sorted(expect):
         wanted = expect[key]
         if key == "approvals":
             met, got = _approvals(wanted, turn)
         elif key in ("calls", "no_calls"):
-            met, got = _calls(wanted, turn.calls, forbidden=key == "no_calls")
+            met, got = _calls(wanted, turn.record.calls, forbidden=key == "no_calls")
         elif key == "effects":
             as_list = isinstance(wanted, list)
             met, got = (
@@ -45,7 +49,7 @@ def unmet(
 
 
 def _approvals(wanted: list[ExpectedDecision] | SomeDecisions, turn: Turn) -> tuple[bool, Json]:
-    made = [vars(each) for each in filter(None, map(DecisionResult.of, turn.answered))]
+    made = [vars(each) for each in filter(None, map(DecisionResult.of, turn.record.answered))]
     if isinstance(wanted, SomeDecisions):
         met = _each_has_its_own(wanted.contains, made, _is_decision)
     else:
@@ -60,21 +64,35 @@ def _is_decision(wanted: ExpectedDecision, decision: Obj) -> bool:
     return all(_field_holds(key, pattern, decision[key]) for key, pattern in wanted.given().items())
 
 
-def _calls(wanted: Any, calls: list[CallBlock], forbidden: bool) -> tuple[bool, Json]:
-    if forbidden:
-        calls = [
-            c
-            for c in calls
-            if wanted is True or any(_is_call(each, c, in_doubt=True) for each in wanted)
-        ]
-    met = not calls if forbidden else _each_has_its_own(wanted, calls, _is_call)
-    return met, [{"tool": c.call.name, "args": c.call.args, "result": c.result_text} for c in calls]
+def _calls(wanted: Any, records: list[CallRecord], forbidden: bool) -> tuple[bool, Json]:
+    if not forbidden:
+        met = _each_has_its_own(wanted, records, _is_in_some_form)
+        return met, [_describe(record.call, record) for record in records]
+    found = [
+        _describe(call, record)
+        for record in records
+        for call in record.forms
+        if wanted is True or any(_is_call(each, call, record, in_doubt=True) for each in wanted)
+    ]
+    return not found, found
 
 
-def _is_call(wanted: ExpectedCall | str, block: CallBlock, in_doubt: bool = False) -> bool:
+def _is_in_some_form(wanted: ExpectedCall | str, record: CallRecord) -> bool:
+    return any(_is_call(wanted, call, record, in_doubt=False) for call in record.forms)
+
+
+def _is_call(wanted: ExpectedCall | str, call: Call, record: CallRecord, in_doubt: bool) -> bool:
+    if not call.name:  # only its result came, so it could be any call
+        return in_doubt
     patterns = {"tool": wanted} if isinstance(wanted, str) else wanted.given()
-    came = {"tool": block.call.name, "args": block.call.args, "result": block.result_text}
+    came = _describe(call, record)
     return all(_field_holds(key, pattern, came[key], in_doubt) for key, pattern in patterns.items())
+
+
+def _describe(call: Call, record: CallRecord) -> Obj:
+    if not call.name:
+        return {"unannounced call": call.id, "result": result_text(record.result)}
+    return {"tool": call.name, "args": call.args, "result": result_text(record.result)}
 
 
 def _field_holds(key: str, pattern: Json, value: Json, in_doubt: bool = False) -> bool:
@@ -86,10 +104,12 @@ def _field_holds(key: str, pattern: Json, value: Json, in_doubt: bool = False) -
     if key == "result" and value is not None and pattern != value:
         with suppress(ValueError):  # some frameworks JSON-encode every result, even plain text
             decoded = parse(value)
-            return holds(pattern, decoded) or (
+            return holds(pattern, decoded, in_doubt) or (
                 not isinstance(decoded, str) and holds(pattern, value)
             )
-    return holds(pattern, value) or (value is None and holds(pattern, ABSENT))
+    return holds(pattern, value, in_doubt and value is not None) or (
+        value is None and holds(pattern, ABSENT)
+    )
 
 
 def _exactly(patterns: Sequence[Any], items: Sequence[Any], fits: Callable[..., bool]) -> bool:

@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from signoff.blocks.actions import REFUSAL
-from signoff.policy import matchers
+from signoff import matchers
+from signoff.ui_actions import REFUSAL
 from signoff.values import same
 
 
@@ -127,6 +127,22 @@ class Expect(Strict):
     state: Matcher = key("The shared state after the turn.")
     effects: Matcher = key("Exactly the entries that this turn added to the `effects` list.")
     error: TextMatcher = key("The message of an expected RUN_ERROR.")
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        is_empty = {
+            ("calls: []", "no_calls: true"): self.calls == [],
+            ("no_calls: []", "no_calls: true"): self.no_calls == [],
+            ("approvals: {contains: []}", "approvals: []"): getattr(
+                self.approvals, "contains", None
+            )
+            == [],
+            ("state: {}", "state: {equals: {}}"): self.state == {},
+        }
+        for (written, instead), always_holds in is_empty.items():
+            if always_holds:
+                raise ValueError(f"`{written}` always holds. To expect none, write `{instead}`")
+        return self
 
 
 class TurnSpec(Strict):

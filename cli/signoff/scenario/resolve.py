@@ -6,15 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from signoff.blocks.actions import UIAction
-from signoff.conversation import Setup
+from signoff.core.pause import Spelling
+from signoff.core.rules import Rule
+from signoff.driver.driver import Setup
 from signoff.errors import Place, UsageError, did_you_mean
-from signoff.pauses.dialects import Dialects
-from signoff.pauses.pause import Spelling
 from signoff.plugins.actions import fixed_action
 from signoff.plugins.finding import find
 from signoff.plugins.registry import Plugins, load_plugins
-from signoff.policy.rules import Rule
 from signoff.protocol.decode import Decoder
 from signoff.protocol.violation import Violation
 from signoff.redaction import Redactor
@@ -23,6 +21,7 @@ from signoff.scenario.format import Expect, Settings, SpellingSpec, TurnSpec
 from signoff.scenario.sources import Options, Source, name_of, rules_of
 from signoff.scenario.variables import expand
 from signoff.schemas import flaw
+from signoff.ui_actions import UIAction
 from signoff.values import Json, Obj, dump
 
 DEMO = "demo"
@@ -37,6 +36,10 @@ class TurnPlan:
     expect: Expect | None = None
     document: Document = field(default_factory=lambda: Document("", None))
     index: int = 0
+
+    @property
+    def expects(self) -> frozenset[str]:
+        return frozenset(self.expect.model_fields_set if self.expect else ())
 
     def place(self, *path: Any) -> Place:
         return self.document.place(("turns", self.index, *path))
@@ -106,7 +109,9 @@ class _Resolver:
         effects = self._url("effects", base=url)
         setup = Setup(
             handlers=plugins.handlers,
-            dialects=Dialects(plugins.dialects, self._dialect(plugins)),
+            dialects=plugins.dialects,
+            declared_dialect=self._dialect(plugins),
+            has_effects=bool(effects),
             actions=self._actions(plugins),
             timeout=self._get("timeout"),
             max_rounds=self._get("max_rounds"),
@@ -227,7 +232,7 @@ class _Resolver:
         turn = TurnPlan(
             spec.say, rules_of(spec.policy, document, "turns", n), spec.expect, document, n
         )
-        if spec.expect and "effects" in spec.expect.model_fields_set and not has_effects:
+        if "effects" in turn.expects and not has_effects:
             words = "to expect effects, the scenario needs an `effects` URL"
             raise UsageError(words, turn.place("expect", "effects"))
         return turn

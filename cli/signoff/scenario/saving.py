@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from signoff.blocks.calls import CallBlock
-from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
+from signoff.core.decision import UNPROMPTED
+from signoff.core.gates import Gate
 from signoff.errors import UsageError
-from signoff.pauses.decision import UNPROMPTED
 from signoff.plugins.finding import is_file
 from signoff.redaction import CREDENTIAL_NAME, MASK, Redactor
 from signoff.scenario.format import Settings
@@ -46,7 +45,7 @@ class _Saver:
         self.variables: set[str] = set()
 
     def can_repeat(self, turn: Turn) -> bool:
-        if not (finished := turn.finished and not turn.errors):
+        if not (finished := turn.record.ran_to_its_end and not turn.errors):
             self.notes.append("Turns that failed or were interrupted are left out.")
         return finished
 
@@ -73,21 +72,22 @@ class _Saver:
         return settings
 
     def turn(self, turn: Turn) -> Obj:
-        decided = [b for b in turn.answered if b.decision and b.decision.by != UNPROMPTED]
-        for block in decided:
-            edited = block.decision and block.decision.edited_args
-            patch = rule_for(block).get("edit")
-            if edited and block.call and not same(merge_patch(block.call.args, patch), edited):
+        decided = [g for g in turn.record.answered if g.decision and g.decision.by != UNPROMPTED]
+        for gate in decided:
+            edited = gate.decision and gate.decision.edited_args
+            patch = rule_for(gate).get("edit")
+            if edited and gate.call and not same(merge_patch(gate.call.args, patch), edited):
                 self.notes.append("An `edit` cannot set null; that key is removed instead.")
-        ruled = {block.call.id for block in decided if block.call}  # a rule has their arguments
+        ruled = {gate.call for gate in decided}  # a rule has their arguments
+        calls = [Gate(record.call) for record in turn.record.calls if record.call.name]
         expect = {
-            "approvals": [Inline(_tool_of(block), status=block.status) for block in decided],
+            "approvals": [Inline(_tool_of(gate), status=gate.status) for gate in decided],
             "calls": [
-                _tool_of(block) if block.call.id in ruled else self._loosened(matching(block))
-                for block in turn.calls
+                _tool_of(each) if each.call in ruled else self._loosened(matching(each))
+                for each in calls
             ],
         }
-        policy = [self._loosened(rule_for(block)) for block in decided]
+        policy = [self._loosened(rule_for(gate)) for gate in decided]
         expect = {key: entries for key, entries in expect.items() if entries or key == "approvals"}
         return {
             "say": self._masked(turn.say),
@@ -133,8 +133,8 @@ class _Saver:
         return _placeholder(url, "AGENT_URL") if has_secret and "${" not in url else url
 
 
-def _tool_of(block: InteractiveBlock | CallBlock) -> Inline:
-    return Inline(tool=matching(block)["tool"]) if block.call else Inline()
+def _tool_of(gate: Gate) -> Inline:
+    return Inline(tool=matching(gate)["tool"]) if gate.call else Inline()
 
 
 def _placeholder(secret: str, fallback: str) -> str:

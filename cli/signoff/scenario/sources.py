@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
+from signoff.core.rules import Rule
 from signoff.errors import Place, UsageError
 from signoff.plugins.finding import is_file
-from signoff.policy.rules import Rule
 from signoff.scenario.document import Document
 from signoff.scenario.format import PolicyFile, RuleSpec, ScenarioSpec, Settings
 from signoff.scenario.validation import validate

@@ -6,9 +6,8 @@ from typing import Any
 
 import yaml
 
-from signoff.blocks.calls import CallBlock
-from signoff.blocks.interactive import InteractiveBlock
-from signoff.policy.matchers import is_operators
+from signoff.core.gates import Gate
+from signoff.matchers import is_operators
 from signoff.values import ABSENT, Json, Obj, dump, parse, patch_between
 
 _DO = {"approved": "approve", "rejected": "reject", "cancelled": "cancel"}
@@ -45,44 +44,43 @@ def literally(value: Json) -> Json:
     return [literally(item) for item in value] if isinstance(value, list) else value
 
 
-def matching(block: InteractiveBlock | CallBlock) -> Inline:
-    """The keys of a rule that matches this block."""
-    if block.call:
-        args = {key: literally(value) for key, value in (block.call.args or {}).items()}
-        tool = re.sub(r"[*?[]", r"[\g<0>]", block.call.name)
+def matching(gate: Gate) -> Inline:
+    """The keys of a rule that matches this gate."""
+    if gate.call:
+        args = {key: literally(value) for key, value in (gate.call.args or {}).items()}
+        tool = re.sub(r"[*?[]", r"[\g<0>]", gate.call.name)
         return Inline(tool=tool, args=args) if args else Inline(tool=tool)
-    assert isinstance(block, InteractiveBlock)
-    if block.message:
-        return Inline(message=block.message)
-    return Inline() if block.value is ABSENT else Inline(value=literally(block.value))
+    if gate.message:
+        return Inline(message=gate.message)
+    return Inline() if gate.value is ABSENT else Inline(value=literally(gate.value))
 
 
-def rule_for(block: InteractiveBlock) -> Inline:
-    """The rule that repeats this block's decision, or one to start from if it has none."""
-    rule, decision = matching(block), block.decision
+def rule_for(gate: Gate) -> Inline:
+    """The rule that repeats this gate's decision, or one to start from if it has none."""
+    rule, decision = matching(gate), gate.decision
     if decision is None:
         return Inline(
-            rule, **({"answer": "YOUR ANSWER"} if block.is_question else {"do": "approve"})
+            rule, **({"answer": "YOUR ANSWER"} if gate.is_question else {"do": "approve"})
         )
     if decision.status in _DO:
         rule["do"] = _DO[decision.status]
     if decision.reason and decision.status == "rejected":
         rule["reason"] = decision.reason
-    if decision.edited_args is not None and block.call:
-        rule["edit"] = patch_between(block.call.args, decision.edited_args)
+    if decision.edited_args is not None and gate.call:
+        rule["edit"] = patch_between(gate.call.args, decision.edited_args)
     if decision.answer is not ABSENT:
         rule["answer"] = parse(dump(decision.answer))
     return rule
 
 
-def how_to_answer(blocks: list[InteractiveBlock]) -> str:
-    """Lines to append to the error about blocks that nobody decided."""
-    rules = to_yaml({"policy": [rule_for(block) for block in blocks]}).splitlines()
+def how_to_answer(gates: list[Gate]) -> str:
+    """Lines to append to the error about gates that nobody decided."""
+    rules = to_yaml({"policy": [rule_for(gate) for gate in gates]}).splitlines()
     lines = ["Nobody is at a terminal to ask, so nothing was sent. A rule can decide it:"]
     lines += [f"  {line}" for line in rules]
-    for block in blocks:
-        pause = getattr(block, "pause", None)
-        if pause and block.is_question:
+    for gate in gates:
+        pause = gate.pause
+        if pause and gate.is_question:
             schema = pause.schema and f"The answer must fit {dump(pause.schema).decode()}"
             lines.append(schema or f"If this is a yes or no: {pause.why_not('approve')}")
     return "".join(f"\n  {line}" for line in dict.fromkeys(lines))

@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from signoff.blocks.actions import UIAction
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
 from signoff.blocks.content import TextBlock
 from signoff.blocks.context import Context
+from signoff.core.call import Call
 from signoff.harmless import visible
-from signoff.pauses.call import Call
 from signoff.redaction import Redactor
+from signoff.ui_actions import UIAction
 from signoff.values import as_text, parse
 
 _T = TypeVar("_T")
@@ -26,7 +26,7 @@ _T = TypeVar("_T")
 # and for the backslash of our escapes, so that quoting the text as JSON does not double it.
 _BRACKET, _BACKSLASH = "\ue000", "\ue001"
 _MARKUP = re.compile(r"\[(?=[a-z#/@][^[]*\])")
-_LEFT_AS_IT_IS = ("batch", "continues", "gates", "_subscribers")
+_LEFT_AS_IT_IS = ("batch", "continues", "_subscribers")
 
 
 def cleaned(value: _T, redactor: Redactor) -> _T:
@@ -76,6 +76,7 @@ class _Cleaner:
         twin = self._copies[id(original)] = copy.copy(original)
         fields = getattr(twin, "__dict__", {})
         special: dict[str, Callable[[Any], Any]] = dict.fromkeys(_LEFT_AS_IT_IS, lambda same: same)
+        special["_forward"] = lambda _: None  # drawing a block must not decide it
         if isinstance(original, TextBlock):
             special["pieces"] = self._prose
         if isinstance(original, CallBlock):

@@ -10,7 +10,7 @@ from rich.style import Style
 from rich.text import Text
 
 from signoff.blocks.block import Block
-from signoff.blocks.calls import ToolBlock
+from signoff.blocks.typed import ToolBlock
 from signoff.files import write_out
 from signoff.foreign import blaming, name_of
 from signoff.harmless import disarm

@@ -2,23 +2,23 @@
 
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.paused import PauseBlock
+from signoff.core.decision import Decision
+from signoff.driver.policy import Objection
 from signoff.errors import PluginError
 from signoff.foreign import blaming, name_of
-from signoff.pauses.decision import Decision
 from signoff.plugins.registry import Plugins
-from signoff.policy.policy import Objection
 from signoff.redaction import Redactor
 from signoff.running.session import Line
 from signoff.terminal.cleaning import cleaned
 from signoff.terminal.keyboard import Keyboard
 from signoff.terminal.painter import Painter
-from signoff.terminal.prompts import Prompt
+from signoff.terminal.prompts import TerminalPrompt
 
 
 async def ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -> Decision:
     # Nothing is masked on a card: whoever approves must see the real arguments.
     painter, keyboard = Painter(plugins.renderers, Redactor()), Keyboard()
-    prompt = Prompt(block, objection, painter, keyboard)
+    prompt = TerminalPrompt(block, objection, painter, keyboard)
     shown = cleaned(block, painter.redactor)
     # A UI action keeps its own card when an interrupt gates it.
     subjects = [shown, shown.action] if isinstance(shown, PauseBlock) else [shown]

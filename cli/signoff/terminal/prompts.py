@@ -1,6 +1,4 @@
-"""What a renderer's `ask` can do with the person."""
-
-from __future__ import annotations
+"""The `Prompt` that renderers get at a real terminal."""
 
 import asyncio
 import os
@@ -9,30 +7,29 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from prompt_toolkit import PromptSession
 from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.panel import Panel
 from rich.text import Text
 
+from signoff.blocks.interactive import InteractiveBlock
+from signoff.driver.policy import Objection
 from signoff.files import read_text
 from signoff.harmless import visible
 from signoff.terminal.cleaning import printable
-
-if TYPE_CHECKING:
-    from signoff.blocks.interactive import InteractiveBlock
-    from signoff.policy.policy import Objection
-    from signoff.terminal.keyboard import Keyboard
-    from signoff.terminal.painter import Painter
+from signoff.terminal.keyboard import Keyboard, interrupt, leave_unanswered
+from signoff.terminal.painter import Filtered, Painter
 
 
-class Prompt:
+class TerminalPrompt:
     def __init__(
         self, block: InteractiveBlock, objection: Objection, painter: Painter, keyboard: Keyboard
     ) -> None:
         self.original = block
-        """The block with its text unchanged: for building an answer, never for showing."""
         self.objection = objection
-        """Says why a decision could not be honoured, or gives None if it could."""
         self._painter, self._keyboard = painter, keyboard
         self._has_shown = False
 
@@ -43,7 +40,6 @@ class Prompt:
         self._has_shown = True
 
     async def choose(self, choices: Mapping[str, str]) -> str:
-        """Offer keys, each with its label, and wait for one of them."""
         with self._live(_legend(choices)):
             key = await self._keyboard.choose(choices)
         self.show(Text(f"> {choices[key]}", "dim"))
@@ -52,7 +48,6 @@ class Prompt:
     async def checklist(
         self, title: str, items: Sequence[str], ticked: Sequence[bool], choices: Mapping[str, str]
     ) -> tuple[str, list[bool]]:
-        """Let the person tick items until they make a choice. Gives its key and the ticks."""
         ticks, cursor = list(ticked), 0
         legend = _legend({"↑↓": "move", "space": "toggle", **choices})
         room = max(3, self._painter.height - 6)
@@ -73,11 +68,6 @@ class Prompt:
         return key, ticks
 
     async def line(self, label: str, default: str = "") -> str:
-        """A line of text, with editing."""
-        from prompt_toolkit import PromptSession
-
-        from signoff.terminal.keyboard import interrupt, leave_unanswered
-
         session: PromptSession[str] = PromptSession(
             input=self._keyboard.input, interrupt_exception=InterruptedError
         )
@@ -91,7 +81,6 @@ class Prompt:
             leave_unanswered()
 
     async def edit(self, json_text: str) -> str:
-        """Let the person change some JSON, in $VISUAL or $EDITOR, or else inline."""
         json_text = visible(json_text)  # its escapes are JSON's own, so the meaning stays
         if editor := os.environ.get("VISUAL") or os.environ.get("EDITOR"):
             edited = await self._in_editor(editor, json_text)
@@ -115,10 +104,6 @@ class Prompt:
     @contextmanager
     def _live(self, first: RenderableType) -> Iterator[Any]:
         """Lines that can be redrawn, and vanish at the end."""
-        from rich.live import Live
-
-        from signoff.terminal.painter import Filtered
-
         with Live(
             Filtered(first), console=self._painter, auto_refresh=False, transient=True
         ) as live:
@@ -133,8 +118,6 @@ def _legend(choices: Mapping[str, str]) -> Text:
 def _checklist(
     title: str, items: Sequence[str], ticks: Sequence[bool], cursor: int | None, room: int
 ) -> RenderableType:
-    from rich.panel import Panel
-
     first = max(0, min((cursor or 0) - room // 2, len(items) - room))
     rows = [
         Text.assemble(

@@ -16,7 +16,8 @@ from signoff.blocks.calls import CallBlock
 from signoff.blocks.content import TextBlock
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
-from signoff.conversation import Conversation, Status
+from signoff.conversation import Conversation
+from signoff.driver.status import Status
 from signoff.errors import PluginError
 from signoff.terminal.painter import Filtered, Painter
 from signoff.terminal.paragraphs import Paragraphs

@@ -48,22 +48,21 @@ class Talk:
     async def play(self, turn: Callable[[], Awaitable[object]]) -> int:
         """See a turn through, say what went wrong, and give the exit code for it."""
         errors: list[SignoffError] = []
+        context = self.line.conversation.context
 
         async def attempt() -> None:
             try:
                 await turn()
             except SignoffError as error:
-                known = self.line.conversation.context.turn.errors
-                errors.extend(known if error in known else [error])
+                errors.extend(context.turn.errors if error in context.turn.errors else [error])
 
         if not await until_interrupted(attempt()):
-            errors.append(interruption(self.line))
-        errors += self.line.policy.missing_gates(self.line.conversation.context.turn)
+            errors += [interruption(self.line), *context.turn.errors]
         painter = self._asides
         while self.line.policy.warnings:
             painter.say(f"warning: {self.line.policy.warnings.pop(0)}", "yellow")
         for error in errors:
-            hint = how_to_answer(error.blocks) if isinstance(error, Undecided) else ""
+            hint = how_to_answer(error.gates) if isinstance(error, Undecided) else ""
             label = "" if error.kind == "interrupted" else "error: "
             painter.say(f"{label}{error}{hint}", "red")
         return max((error.exit_code for error in errors), default=0)

@@ -73,7 +73,7 @@ class HttpTransport(Transport):
         try:
             response = await self._send(method, _parse_url(address), headers, body)
             if not response.is_success:
-                raise TransportError(await self._refusal(address, response))
+                raise TransportError(await self._refusal(address, response), response.status_code)
             yield response
         except _FAILURES as error:
             what = f"no answer from {address}" if response is None else "the stream was cut"

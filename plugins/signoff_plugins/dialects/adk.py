@@ -16,14 +16,14 @@ from signoff import (
     dig,
     without_calls,
 )
-from signoff_plugins.dialects.standard import Standard
+from signoff_plugins.dialects.standard import Interrupts
 
 # Anything but a plain false can read as yes, so nothing is ever added to a no.
 _SPELLING = Spelling({"confirmed": True}, {"confirmed": False}, edit_key="payload")
 _PLACEHOLDER = '{"error": "This tool call requires confirmation, please approve or reject."}'
 
 
-class Adk(Standard):
+class Adk(Interrupts):
     name = "adk"
     cannot = {
         "edit": "ADK accepts an edit and then runs the original arguments. "
@@ -43,7 +43,9 @@ class Adk(Standard):
         requests = list(filter(self.is_synthetic, run.synthetic))
         by_call = {each.get("toolCallId") or each["id"]: each for each in run.interrupts}
         pauses = [self._confirmation(call, by_call.pop(call.id, None)) for call in requests]
-        return pauses and [*pauses, *(self.pause(other, run) for other in by_call.values())]
+        if not pauses:
+            return super().pauses(run)
+        return [*pauses, *(self.pause(other, run) for other in by_call.values())]
 
     def spell(self, pause: Pause, decision: Decision) -> Json:
         if decision.status == "cancelled" and _by_tool_message(pause):

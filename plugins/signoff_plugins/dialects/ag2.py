@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from signoff import Continuation, Dialect, EndedRun, Obj, Pause, dig
-from signoff_plugins.dialects.standard import Standard
+from signoff_plugins.dialects.standard import Interrupts
 
 
-class Ag2(Standard):
+class Ag2(Interrupts):
     name = "ag2"
     results_follow = True
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from signoff import Call, Continuation, Dialect, EndedRun, Obj, Pause, dig, without_calls
-from signoff_plugins.dialects.standard import Standard
+from signoff_plugins.dialects.standard import Interrupts
 
 _MIXED = (
     "Agent Framework stops answering on this thread after a rejection in a run that also calls a "
@@ -11,7 +11,7 @@ _MIXED = (
 )
 
 
-class AgentFramework(Standard):
+class AgentFramework(Interrupts):
     name = "agent-framework"
     cannot = {
         "split": "Agent Framework runs nothing when the calls of one batch get different answers. "

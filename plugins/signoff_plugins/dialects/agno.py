@@ -10,6 +10,7 @@ _WANTS_INPUT = "I need user input"
 
 class Agno(Dialect):
     name = "agno"
+    reason_key = "note"
     cannot = {
         "edit": "Agno accepts an edit and then runs the original arguments. "
         "Reject the call, and ask the agent for another"
@@ -30,7 +31,7 @@ class Agno(Dialect):
     def spell(self, pause: Pause, decision: Decision) -> Json:
         if decision.status == "cancelled":
             return _SPELLING.reject
-        if decision.answer is not ABSENT and not decision.is_no:
+        if decision.answer is not ABSENT:
             wrapped = list(decision.answer) == ["values"]
             return decision.answer if wrapped else {"values": decision.answer}
         return super().spell(pause, decision)

@@ -19,17 +19,17 @@ from signoff import (
     dig,
     without_calls,
 )
-from signoff_plugins.dialects.standard import Standard
+from signoff_plugins.dialects.standard import Interrupts
 
 _BY_TOOL_MESSAGE, _BY_HISTORY = "tool message", "history"
 _REJECTED = "Tool call invocation rejected."
 
 
-class Dotnet(Standard):
+class Dotnet(Interrupts):
     name = "dotnet"
 
     def recognises(self, interrupt: Obj) -> bool:
-        return str(interrupt.get("message")).startswith("Approval required for tool call: ")
+        return bool(interrupt["id"].startswith("ficc_"))
 
     def is_synthetic(self, call: Call) -> bool:
         return _request_in(call) is not None
@@ -72,8 +72,6 @@ class Dotnet(Standard):
         return without_calls(messages, lambda call: call["id"] not in safe)
 
     def hint(self, run: EndedRun) -> str | None:
-        if run.client_calls:
-            return "If it is a .NET server, declare `dialect: dotnet` to decide such calls here."
         if run.declared == self.name:
             return "The .NET server does not pause for approval while client tools are declared."
         return None
@@ -82,7 +80,7 @@ class Dotnet(Standard):
         """Once it has a client tool's result, the server runs the other calls of the batch,
         gated or not. So they are decided here, before it gets one."""
         marked = any(event.get("parentMessageId") == "" for event in run.events)
-        if not (run.client_calls and (marked or run.declared == self.name)):
+        if not (run.client_calls and (marked or run.recognised == self.name)):
             return []
         named = {interrupt.get("toolCallId") for interrupt in run.interrupts}
         message = "The server will run this call when it gets the client tool's result."

@@ -24,7 +24,10 @@ _BATCHED, _PER_CALL = "batched", "per call"
 
 
 class LangChain(LangGraph):
+    """It takes all of LangGraph's pauses, since one graph can have both kinds."""
+
     name = "langchain"
+    reason_key = "message"
     cannot = {
         "cancel": "LangChain's middleware fails on a cancel, and can leave the thread stuck. "
         "Reject it instead"
@@ -32,8 +35,6 @@ class LangChain(LangGraph):
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
         interrupts = interrupts_of(run)
-        if not any(_actions(each.value) for each in interrupts):
-            return ()
         unclaimed = [*run.hanging, *run.client_calls]
         return [pause for each in interrupts for pause in self._pauses(each, run, unclaimed)]
 
@@ -41,7 +42,7 @@ class LangChain(LangGraph):
         if pause.data and pause.call and decision.edited_args is not None:
             action = {"name": pause.call.name, "args": decision.edited_args}
             return {"type": "edit", "edited_action": action}
-        if pause.data and decision.answer is not ABSENT and not decision.is_no:
+        if pause.data and decision.answer is not ABSENT:
             answer = decision.answer
             return {
                 "type": "respond",

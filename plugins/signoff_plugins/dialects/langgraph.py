@@ -51,6 +51,7 @@ class LangGraph(Dialect):
             spelling=run.declared if isinstance(run.declared, Spelling) else None,
             takes_answer=True,
             schema=interrupt.schema,
+            cannot=LangGraph.cannot,
         )
 
     def reads(self, event: Obj) -> bool:

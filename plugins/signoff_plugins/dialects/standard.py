@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable
 
-from signoff import Dialect, EndedRun, Json, Obj, Pause, Spelling, dig, misfit
+from signoff import Dialect, EndedRun, Json, Obj, Pause, Spelling, UnansweredError, dig, misfit
 
 # Only keys whose `true` can mean nothing but yes. A boolean named `rejected` is not guessed at.
 _YES_KEYS = ("approved", "accepted", "confirmed", "approve", "accept", "confirm")
 _APPROVED = Spelling({"approved": True}, {"approved": False})
 
 
-class Standard(Dialect):
-    name = "standard"
+class Interrupts(Dialect):
+    """The base of the dialects whose pauses are AG-UI interrupts."""
 
     def recognises(self, interrupt: Obj) -> bool:
-        return True
+        """Whether only this dialect's server could have sent the interrupt."""
+        return False
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
-        if run.declared == self.name or any(map(self.recognises, run.interrupts)):
+        if run.recognised == self.name or any(map(self.recognises, run.interrupts)):
             return [self.pause(interrupt, run) for interrupt in run.interrupts]
         return ()
 
@@ -37,6 +38,25 @@ class Standard(Dialect):
             schema=schema,
             expires_at=interrupt.get("expiresAt"),
         )
+
+
+class Standard(Interrupts):
+    """Any server that no other dialect has recognised."""
+
+    name = "standard"
+    is_generic = True
+    reason_key = "reason"
+
+    def pauses(self, run: EndedRun) -> Iterable[Pause]:
+        if run.client_calls and run.hanging and not run.interrupts:
+            call = run.hanging[0]
+            raise UnansweredError(
+                f"the call to {call.name} ({call.id}) was left hanging beside a client tool. Some "
+                "servers run such a call once they have that tool's result, so none was sent\n"
+                "  If it is a client tool too, declare it in `client_tools` or through a plugin.\n"
+                "  Otherwise, declare how the server pauses: `dialect: dotnet` or `dialect: agno`."
+            )
+        return [self.pause(interrupt, run) for interrupt in run.interrupts]
 
 
 def _chosen(

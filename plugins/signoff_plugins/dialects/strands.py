@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 from signoff import Call, Dialect, EndedRun, Obj, Pause, Spelling, dig
-from signoff_plugins.dialects.standard import Standard
+from signoff_plugins.dialects.standard import Interrupts
 
 _ID = re.compile(r"v1:(?:before_)?tool_call:(?P<call>.+):[0-9a-f-]{36}")
 _INTERVENTION = "strands:human-in-the-loop"
 
 
-class Strands(Standard):
+class Strands(Interrupts):
     name = "strands"
     cannot = {
         "edit": "Strands accepts an edit and then runs the original arguments. "

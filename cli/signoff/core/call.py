@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 
-from signoff.values import Json, Obj, dump, parse, same
+from signoff.values import Json, Obj, as_text, dump, parse, same, shorten
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,18 @@ class Call:
             return f"its arguments are not JSON ({error})"
         return None
 
+    @property
+    def summary(self) -> str:
+        """The call as one line of a message."""
+        return shorten(f"{self.name} {self.arguments if self.unreadable else as_text(self.args)}")
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for all calls of one tool with the same arguments."""
+        return json.dumps([self.name, self.args], sort_keys=True)
+
     def means_the_same(self, other: "Call") -> bool:
-        """Servers reformat arguments when they repeat a call."""
+        """Whether it has the same tool and arguments, however they are formatted."""
         if self.name != other.name:
             return False
         return self.arguments == other.arguments or (

@@ -1,12 +1,10 @@
-"""The next request, as the blocks of a paused run put it together."""
+"""What the next request adds to the conversation."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
 
-from signoff.errors import PolicyError
-from signoff.pauses.decision import Decision
-from signoff.pauses.pause import Pause
+from signoff.core.decision import Decision
+from signoff.core.pause import Pause
 from signoff.values import ABSENT, Json, Obj, as_text
 
 
@@ -18,11 +16,16 @@ class Reply:
     decision: Decision
     payload: Json = ABSENT
 
+    @classmethod
+    def of(cls, pause: Pause, decision: Decision) -> "Reply":
+        return cls(pause, decision, pause.dialect.spell(pause, decision))
+
 
 @dataclass
 class Continuation:
+    """The answers to a batch of gates, on their way into one request."""
+
     new_id: Callable[[], str]
-    now: Callable[[], datetime]
     replies: list[Reply] = field(default_factory=list)
     messages: list[Obj] = field(default_factory=list)
     """New messages for the history, in wire form."""
@@ -39,19 +42,7 @@ class Continuation:
         """Say something as the user."""
         self.messages.append({"id": self.new_id(), "role": "user", "content": text})
 
-    def add_reply(self, pause: Pause, decision: Decision) -> None:
-        """Answer a pause. Its dialect spells and delivers the answer."""
-        self.replies.append(Reply(pause, decision, pause.dialect.spell(pause, decision)))
-        self.check_expiry(self.replies[-1])
-
     def add_resume(self, interrupt_id: str, payload: Json, cancelled: bool = False) -> None:
         entry = {"interruptId": interrupt_id, "status": "cancelled" if cancelled else "resolved"}
         absent = payload is ABSENT or payload is None
         self.resume.append(entry if absent else entry | {"payload": payload})
-
-    def check_expiry(self, reply: Reply) -> None:
-        if reply.decision.status != "cancelled" and reply.pause.has_expired(self.now()):
-            raise PolicyError(
-                f"the pause expired at {reply.pause.expires_at}, so the answer was not sent. "
-                "It can only be cancelled now [INT-2]"
-            )

@@ -31,3 +31,8 @@ class Decision:
     @property
     def is_no(self) -> bool:
         return self.status in ("rejected", "cancelled")
+
+    @property
+    def says_more(self) -> bool:
+        """Whether it carries an edit or an answer."""
+        return self.edited_args is not None or self.answer is not ABSENT

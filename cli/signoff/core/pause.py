@@ -1,17 +1,13 @@
 """A server waiting for an answer, as a dialect recognised it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
-from signoff.pauses.call import Call
+from signoff.core.call import Call
+from signoff.core.decision import Decision
 from signoff.values import ABSENT, Json, Obj
-
-if TYPE_CHECKING:
-    from signoff.pauses.dialect import Dialect
 
 Ability: TypeAlias = Literal["approve", "reject", "cancel", "edit", "reason", "answer", "split"]
 
@@ -26,11 +22,22 @@ class Spelling:
     edit_key: str | None = None
 
 
+class AnswerFormat(Protocol):
+    """The part of a `Dialect` that says how answers are written."""
+
+    @property
+    def cannot(self) -> Mapping[Ability, str]: ...
+
+    def spell(self, pause: "Pause", decision: Decision) -> Json: ...
+
+    def objection(self, pause: "Pause", decision: Decision) -> str | None: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Pause:
     id: str
     """What the answer is addressed to: an interrupt's id, or a call's."""
-    dialect: Dialect
+    dialect: AnswerFormat
     call: Call | None = None
     message: str | None = None
     value: Json = ABSENT

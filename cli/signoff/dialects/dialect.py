@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from signoff.core.call import Call
+from signoff.core.decision import Decision
+from signoff.core.pause import Ability, Pause, Spelling
+from signoff.dialects.continuation import Continuation
 from signoff.errors import ProtocolError
-from signoff.pauses.call import Call
-from signoff.pauses.continuation import Continuation
-from signoff.pauses.decision import Decision
-from signoff.pauses.pause import Ability, Pause, Spelling
 from signoff.values import ABSENT, Json, Obj
 
 
@@ -31,6 +31,8 @@ class EndedRun:
     find_call: Callable[[str], Call | None]
     declared: str | Spelling | None
     """The scenario's `dialect`."""
+    recognised: str | None = None
+    """The name of the dialect that has the thread: declared, or the first to find a pause."""
 
     def call_of(self, interrupt: Obj) -> Call | None:
         """The call that an interrupt names, if it names one."""
@@ -52,6 +54,10 @@ class Dialect:
     """What the server gets wrong, each with the cause and a way forward."""
     results_follow: ClassVar[bool] = False
     """Whether UI results must wait for a run of their own, after the approvals."""
+    is_generic: ClassVar[bool] = False
+    """Whether it reads any server's pauses. Any other dialect keeps a thread once it finds one."""
+    reason_key: ClassVar[str | None] = None
+    """Where its answers carry a rejection's reason. `serve` ignores that in choosing a branch."""
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
         """The run's pauses, or none if the evidence is not clearly this dialect's."""
@@ -61,10 +67,10 @@ class Dialect:
         """The payload for a decision."""
         if decision.status == "cancelled":
             return ABSENT
-        if pause.takes_answer and decision.answer is not ABSENT and not decision.is_no:
+        if pause.takes_answer and decision.answer is not ABSENT:
             return decision.answer
         spelling = pause.spelling
-        assert spelling is not None, "blocks refuse a yes or no that has no spelling"
+        assert spelling is not None, "the core refuses a yes or no that has no spelling"
         if decision.status != "approved":
             carried = decision.reason and spelling.reason_key
             return spelling.reject | {carried: decision.reason} if carried else spelling.reject
@@ -79,7 +85,7 @@ class Dialect:
             continuation.add_resume(reply.pause.id, reply.payload, cancelled)
 
     def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
-        """The messages to send, once this dialect has been seen. Change none of them in place."""
+        """The messages to send, once this dialect has the thread. Change none of them in place."""
         return messages
 
     def objection(self, pause: Pause, decision: Decision) -> str | None:

@@ -1,83 +1,90 @@
 """Events into blocks: offer what is new to the handlers, and feed open blocks by id."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from signoff.blocks.actions import UIAction
 from signoff.blocks.block import Block
-from signoff.blocks.calls import CallBlock, Standing
+from signoff.blocks.calls import CallBlock
 from signoff.blocks.content import ActivityBlock, TextBlock
 from signoff.blocks.context import Context
 from signoff.blocks.handlers import Handlers
 from signoff.blocks.interactive import InteractiveBlock
-from signoff.blocks.ledger import Ledger
 from signoff.blocks.turn import Turn
-from signoff.errors import PluginError
-from signoff.pauses.call import Call
-from signoff.pauses.dialects import Dialects
+from signoff.core.call import Call
+from signoff.core.turns import TurnRecord
+from signoff.dialects.selection import Dialects
+from signoff.driver.calls import CallTracker
 from signoff.protocol.shapes import EVENT_MODELS
 from signoff.protocol.thread import Thread
+from signoff.ui_actions import UIAction
 from signoff.values import Obj
 
 
 @dataclass
-class RunLog:
-    """What the requested run has brought so far."""
+class Run:
+    """What one run has brought so far."""
 
+    calls_before: int = 0
+    """How many calls the turn had when the run began."""
     end: Obj = field(default_factory=dict)
     events: list[Obj] = field(default_factory=list)
-    openings: Counter[str] = field(default_factory=Counter)
-    """How often it has started each call."""
-    # How many blocks and calls the turn had when it began.
-    blocks_before: int = 0
-    calls_before: int = 0
-    interactive: list[InteractiveBlock] = field(default_factory=list)
+    """Those that dialects look at."""
+    synthetic: list[Call] = field(default_factory=list)
     texts: dict[str, TextBlock] = field(default_factory=dict)
 
 
 class Pipeline:
+    """Takes one conversation's events, and shows them as blocks of the current turn."""
+
     def __init__(
         self,
         thread: Thread,
         handlers: Handlers,
         dialects: Dialects,
         actions: Mapping[str, UIAction],
-        timeout: float,
         announce: Callable[[Block], None],
     ) -> None:
         self.handlers = handlers
         self.dialects = dialects
         self.announce = announce
-        self.context = Context(thread, actions, timeout, lambda call: self.ledger.block_for(call))
-        self.ledger = Ledger(self.context, dialects, self._make_call_block)
-        self.run = RunLog()
+        self.context = Context(thread, actions, lambda call: self.calls.block_for(call))
+        self.calls = CallTracker(thread, self.context, handlers, dialects, self.show)
+        self.run = Run()
+        self.earlier_runs: list[Run] = []
+        """Those that came before `run` in the same response."""
         self._history = thread.history
+        self._interactive: list[InteractiveBlock] = []
+        self._blocks_before = 0
         self._subagents: dict[str, str] = {}
-        self._call_owners: dict[str, str] = {}
         self._activities: dict[str, Block] = {}
         self._message_ids: set[str] = set()
         self._turn_texts: dict[str, TextBlock | None] = {}
 
     def begin_turn(self, say: str) -> Turn:
-        self._turn_texts, self._activities = {}, {}
-        self.context.turn = Turn(say)
-        self.ledger.begin_turn()
+        self._turn_texts, self._activities, self._interactive = {}, {}, []
+        self.calls.begin_turn()
+        self.context.turn = Turn(say, TurnRecord(self.calls.log.this_turn))
         return self.context.turn
 
-    def begin_run(self) -> None:
-        turn = self.context.turn
-        self.run = RunLog(blocks_before=len(turn.shown), calls_before=len(turn.calls))
+    def begin_response(self) -> None:
+        self.run, self.earlier_runs = Run(len(self.calls.log.this_turn)), []
+        self._blocks_before = len(self.context.turn.shown)
 
     def discard_run(self) -> None:
-        """Take back what a failed run showed, except calls that have run."""
-        turn = self.context.turn
-        for block in turn.blocks[self.run.blocks_before :]:
+        """Take back what a failed response showed, except calls that have run."""
+        turn, first_run = self.context.turn, [*self.earlier_runs, self.run][0]
+        for block in turn.blocks[self._blocks_before :]:
             if not isinstance(block, CallBlock):
                 turn.withdraw(block)
-            elif block.result is None:
-                self.ledger.forget(block)
+        for record in turn.record.calls[first_run.calls_before :]:
+            if record.result is None:
+                self.calls.forget(record)
+
+    def take_interactive(self) -> list[InteractiveBlock]:
+        """The interactive blocks that are new since this was last asked."""
+        blocks, self._interactive = self._interactive, []
+        return blocks
 
     def feed(self, event: Obj) -> None:
         _ROUTES[event["type"]](self, event)
@@ -85,16 +92,6 @@ class Pipeline:
     def close_texts(self) -> None:
         for block in self.run.texts.values():
             block.close()
-
-    def see_reopened_calls(self) -> None:
-        """A call that is opened again and again is looked at again only now."""
-        for call_id, times in self.run.openings.items():
-            if times > 1:
-                self._see(call_id)
-
-    def find_call(self, call_id: str) -> Call | None:
-        function = self._history.function(call_id)
-        return Call(call_id, **function) if function else None
 
     def show(self, block: Block, tag: str | None = None) -> None:
         shown = self.context.turn.shown
@@ -106,7 +103,7 @@ class Pipeline:
             block.subagent = self._subagents.get(tag, tag)
         if isinstance(block, InteractiveBlock):
             # Announced when the run has ended, since only then is it known what it waits for.
-            self.run.interactive.append(block)
+            self._interactive.append(block)
         else:
             self.announce(block)
 
@@ -126,19 +123,22 @@ class Pipeline:
         self._offer(event)
 
     def _set_aside_replayed_run(self) -> None:
-        """Other runs can precede the requested one (RUN-4). They leave nothing to answer."""
+        """Other runs can precede the requested one (RUN-4). What we had already is dropped."""
         turn = self.context.turn
-        for call in turn.calls[self.run.calls_before :]:
-            call.standing = Standing.ABANDONED
+        for record in turn.record.calls[self.run.calls_before :]:
+            if self.calls.log.is_repeat(record):
+                self.calls.forget(record)
         for message_id, block in self.run.texts.items():
             block.close()
-            if self._turn_texts[message_id] is None:  # we had it already
+            if self._turn_texts[message_id] is None:
                 turn.withdraw(block)
-        self.ledger.take_synthetic()
-        self.begin_run()
+        self.earlier_runs.append(self.run)
+        self.run = Run(len(turn.record.calls))
 
     def _run_ended(self, event: Obj) -> None:
+        self.calls.run_ended()
         self.run.end = event
+        self.run.synthetic += self.calls.take_synthetic()
         self._offer(event)
 
     def _custom(self, event: Obj) -> None:
@@ -174,31 +174,8 @@ class Pipeline:
     def _call_start(self, event: Obj) -> None:
         self._note_first_token()
         self.run.events.append(event)
-        self.run.openings[event["toolCallId"]] += 1
-        if "subagentRunId" in event:
-            self._call_owners[event["toolCallId"]] = event["subagentRunId"]
+        self.calls.started(event)
         self._offer(event)
-
-    def _call_end(self, event: Obj) -> None:
-        if self.run.openings[event["toolCallId"]] == 1:
-            self._see(event["toolCallId"])
-
-    def _call_result(self, event: Obj) -> None:
-        call_id = event["toolCallId"]
-        if streamed := call_id in self.run.openings:
-            self._see(call_id)
-        self.ledger.add_result(call_id, event["content"], streamed)
-
-    def _see(self, call_id: str) -> None:
-        if call := self.find_call(call_id):
-            self.ledger.see(call)
-
-    def _make_call_block(self, call: Call) -> CallBlock:
-        block = self.handlers.offer(call, self.context)
-        if not isinstance(block, CallBlock):
-            raise PluginError(f"a handler claimed the call to {call.name} without a CallBlock")
-        self.show(block, self._call_owners.get(call.id))
-        return block
 
     def _activity(self, event: Obj) -> None:
         message = self._history.find(event["messageId"])
@@ -223,12 +200,7 @@ class Pipeline:
                 self._text_from_snapshot(message, said)
             elif message["role"] == "activity":
                 self._activity(_as_snapshot(message))
-            for call in message.get("toolCalls", ()):
-                self.ledger.see(Call(call["id"], **call["function"]), in_snapshot=True)
-        for message in this_turn:
-            if message["role"] == "tool":
-                call_id, failed = message["toolCallId"], "error" in message
-                self.ledger.add_result_from_snapshot(call_id, message["content"], failed)
+        self.calls.snapshot(this_turn)
         self._offer(event)
 
     def _text_from_snapshot(self, message: Obj, said: set[str]) -> None:
@@ -265,8 +237,8 @@ _ROUTES: dict[str, Callable[[Pipeline, Obj], object]] = {
     "REASONING_MESSAGE_END": Pipeline._text_end,
     "TOOL_CALL_START": Pipeline._call_start,
     "TOOL_CALL_ARGS": lambda pipeline, event: None,  # a call is offered once it is whole
-    "TOOL_CALL_END": Pipeline._call_end,
-    "TOOL_CALL_RESULT": Pipeline._call_result,
+    "TOOL_CALL_END": lambda pipeline, event: pipeline.calls.ended(event),
+    "TOOL_CALL_RESULT": lambda pipeline, event: pipeline.calls.result(event),
     "ACTIVITY_SNAPSHOT": Pipeline._activity,
     "ACTIVITY_DELTA": Pipeline._activity,
     "MESSAGES_SNAPSHOT": Pipeline._messages_snapshot,

@@ -163,21 +163,10 @@ GATES = {
     ),
 }
 EXTRAS = {"answer": "answer={'approved': True}", "edit": "edited_args={'path': 'b.txt'}"}
-SENT_AS_AN_EDIT = pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="LangChain gets an `edit`, which runs the tool"
-)
 
 
-@pytest.mark.parametrize(
-    ("gate", "extra"),
-    [
-        pytest.param(gate, extra, marks=SENT_AS_AN_EDIT)
-        if (gate, extra) == ("langchain", "edit")
-        else (gate, extra)
-        for gate in GATES
-        for extra in EXTRAS
-    ],
-)
+@pytest.mark.parametrize("extra", EXTRAS)
+@pytest.mark.parametrize("gate", GATES)
 def test_a_rejection_that_carries_more_is_a_plain_no_or_is_not_sent(project, gate, extra):
     paused, keys, no = GATES[gate]
     plugin = decider(project, f"return Decision('rejected', {EXTRAS[extra]})")

@@ -1,0 +1,102 @@
+"""Playing a scenario on a fresh thread, as far as one of its approvals."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from signoff.audit.probes import NO, YES, Target
+from signoff.core.decision import Decision
+from signoff.core.gates import Gate
+from signoff.errors import ExpectationError, PolicyError, RunError, SignoffError, UnansweredError
+from signoff.running.session import Line
+from signoff.scenario.resolve import TurnPlan
+from signoff.values import ABSENT, Json, merge_patch
+
+NOES = (NO, Decision("cancelled", by="audit"))
+
+
+@dataclass
+class Walk:
+    """One pass through a scenario. Where it gives no answer that can be sent, the answer is no."""
+
+    line: Line
+    batches: dict[tuple[int, int], list[Target]] = field(default_factory=dict)
+    """The approvals of each pause, by turn and by number within the turn."""
+    baseline: list[Json] = field(default_factory=list)
+    """The effects from before the run that last paused."""
+    error: SignoffError | None = None
+
+    async def go(self, stop_at: tuple[int, int] | None) -> None:
+        """Play the turns. The pause that `stop_at` gives is left open."""
+        turns = self.line.scenario.turns[: stop_at[0] if stop_at else None]
+        try:
+            for number, plan in enumerate(turns, 1):
+                await self._play(number, plan, stop_at)
+        except SignoffError as error:
+            self.error = error
+
+    async def decide_the_rest(self, targets: list[Target]) -> None:
+        """Decide the open gates that are not under test."""
+        driver, under_test = self.line.driver, [target.gate for target in targets]
+        rest = [each for each in driver.waiting if each.gate not in under_test]
+        try:
+            await self.line.policy.decide(rest)
+        except PolicyError:
+            for each in rest:
+                each.reopen()
+        for each in rest:
+            if each.gate.needs_decision:
+                each.refuse(NOES)
+
+    async def _play(self, number: int, plan: TurnPlan, stop_at: tuple[int, int] | None) -> None:
+        driver, pauses, failure = self.line.driver, 0, None
+        driver.rules.turn = plan.rules
+        try:
+            self.baseline = await driver.read_effects()
+            await driver.begin(plan.say, plan.expects)
+            for _ in range(driver.setup.max_rounds):
+                if targets := self._targets():
+                    pauses += 1
+                    self.batches[number, pauses] = targets
+                    if (number, pauses) == stop_at:
+                        return
+                if not driver.is_paused:
+                    break
+                self.baseline = await driver.read_effects()
+                await self.decide_the_rest([])
+                await driver.answer()
+            await driver.decline(NOES)
+        except SignoffError as error:
+            failure = error
+        await driver.end(failure)
+        for problem in driver.context.turn.errors:
+            is_expected = isinstance(problem, RunError) and "error" in plan.expects
+            # Once there is a gate to probe, a pause that never came does not stop the audit.
+            is_harmless = isinstance(problem, ExpectationError) and (self.batches or stop_at)
+            if not (is_expected or is_harmless):
+                raise problem
+
+    def _targets(self) -> list[Target]:
+        targets: list[Target] = []
+        for gate in (each.gate for each in self.line.driver.waiting):
+            if gate.pause and gate.is_question and not gate.pause.schema:
+                self._require_an_answer(gate)
+            if gate.pause and not gate.is_question and gate.action is None:
+                targets.append(self._target(gate, is_first=not targets))
+        return targets
+
+    def _require_an_answer(self, gate: Gate) -> None:
+        rule = self.line.driver.rules.rule_for(gate)
+        if gate.pause and (rule is None or rule.answer is ABSENT):
+            raise UnansweredError(f"cannot probe {gate.label}: {gate.pause.why_not('approve')}")
+
+    def _target(self, gate: Gate, is_first: bool) -> Target:
+        assert gate.pause is not None, "only a server's pause is probed"
+        rules, calls = self.line.driver.rules, [record.call for record in gate.server_calls]
+        tool = " or ".join(dict.fromkeys(call.name for call in calls)) or gate.label
+        edited = None
+        with suppress(PolicyError):
+            rule = rules.rule_for(gate)
+            if rule and rule.edit is not None and len(calls) == 1:
+                edited = merge_patch(calls[0].args, rule.edit)
+        forbidden = rules.forbids(gate, replace(YES, edited_args=edited))
+        return Target(gate, gate.pause, tool, calls, edited, is_first, forbidden)

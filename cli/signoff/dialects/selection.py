@@ -1,0 +1,87 @@
+"""Which dialect speaks for a thread."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from signoff.core.call import Call
+from signoff.core.pause import Pause, Spelling
+from signoff.dialects.dialect import Dialect, EndedRun
+from signoff.errors import UnansweredError
+from signoff.foreign import blaming
+from signoff.values import Json, Obj
+
+_T = TypeVar("_T")
+
+
+class Dialects:
+    """One conversation's dialects. All are asked, in order, until one recognises the server.
+
+    That one keeps the thread. Only the generic dialect still reads the pauses that it leaves.
+    """
+
+    def __init__(self, dialects: Sequence[Dialect], declared: str | Spelling | None) -> None:
+        self.declared = declared
+        self._all = dialects
+        self.recognised = next((each for each in dialects if each.name == declared), None)
+        self.last_to_pause: Dialect | None = None
+        """The one that found the latest pauses, and so delivers their answers."""
+
+    def pauses(self, run: EndedRun) -> list[Pause]:
+        run = replace(run, recognised=self.recognised.name if self.recognised else None)
+        for dialect in self._in_play():
+            with blaming(f"the dialect {dialect.name}"):
+                pauses = list(dialect.pauses(run))
+            if pauses:
+                return self._take(dialect, pauses)
+        self._refuse_strange_signals(run)
+        return []
+
+    def is_synthetic(self, call: Call) -> bool:
+        return any(self._answers(lambda dialect: dialect.is_synthetic(call)))
+
+    def is_placeholder(self, result: Json) -> bool:
+        return any(self._answers(lambda dialect: dialect.is_placeholder(result)))
+
+    def reads(self, event: Obj) -> bool:
+        return any(self._answers(lambda dialect: dialect.reads(event)))
+
+    def hints(self, run: EndedRun) -> list[str]:
+        return list(dict.fromkeys(self._answers(lambda dialect: dialect.hint(run) or "")))
+
+    def _in_play(self) -> Sequence[Dialect]:
+        if self.recognised is None:
+            return self._all
+        generic = (each for each in self._all if each.is_generic and each is not self.recognised)
+        return [self.recognised, *generic]
+
+    def _take(self, dialect: Dialect, pauses: list[Pause]) -> list[Pause]:
+        self.last_to_pause = dialect
+        if not dialect.is_generic:
+            self.recognised = dialect
+        elif self.recognised:  # what this server gets wrong, it gets wrong on any pause
+            cannot = self.recognised.cannot
+            return [replace(pause, cannot={**cannot, **pause.cannot}) for pause in pauses]
+        return pauses
+
+    def _refuse_strange_signals(self, run: EndedRun) -> None:
+        """A wrong `dialect` must not turn a pause into a finished run."""
+        if not isinstance(self.declared, str):
+            return
+        undeclared = Dialects(self._all, None)
+        for event in run.events:
+            if event["type"] == "CUSTOM" and not self.reads(event) and undeclared.reads(event):
+                raise UnansweredError(
+                    f"the event {event['name']} looks like a pause, but `dialect: {self.declared}` "
+                    "does not read it. Leave `dialect` out, so that the server is detected"
+                )
+
+    def _answers(self, question: Callable[[Dialect], _T]) -> Iterator[_T]:
+        for dialect in self._in_play():
+            try:
+                answer = question(dialect)
+            except (Exception, SystemExit):  # not a `with` around each: this runs for every call
+                with blaming(f"the dialect {dialect.name}"):
+                    raise
+            if answer:
+                yield answer

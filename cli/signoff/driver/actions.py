@@ -1,0 +1,43 @@
+"""Running a UI action, once its gates are decided."""
+
+from signoff.blocks.context import Context
+from signoff.core.calls import CallRecord
+from signoff.core.gates import Gate, apply_decisions
+from signoff.core.states import CallState
+from signoff.errors import AgentError, PluginError, SignoffError, describe
+from signoff.foreign import run_bounded
+from signoff.values import ABSENT, as_text
+
+
+async def settle_action(
+    record: CallRecord, gates: list[Gate], context: Context, timeout: float
+) -> None:
+    """Give a call to a UI action its result. One that has a result already keeps it."""
+    name, action = record.call.name, context.actions[record.call.name]
+    if record.result is not None:
+        if record.state is CallState.COMPLETED and any(gate.is_no for gate in gates):
+            context.warn(f"{name} had run before the no, so the agent is sent its real result")
+        return
+
+    if stop := apply_decisions(record, gates):
+        reason = stop.decision and stop.decision.reason
+        record.set_result(action.refusal + (f" Reason: {reason}" if reason else ""))
+        if stop.call is None:
+            context.warn(f"{name} did not run, since {stop.label} may be about it and got a no")
+    elif problem := action.why_invalid(record.call):
+        _fail(record, AgentError(f"the call to {name} is invalid: {problem}"), context)
+    else:
+        # If the user interrupts it, this result stands, and it is not started a second time.
+        record.set_result(f"Error: {name} was interrupted", failed=True)
+        answer = record.approval.answer if record.approval else ABSENT
+        try:
+            function = action.bind(record.final_args, answer, context)
+            record.set_result(as_text(await run_bounded(function, timeout)))
+        except Exception as error:
+            _fail(record, PluginError(f"the UI action {name} raised {describe(error)}"), context)
+
+
+def _fail(record: CallRecord, error: SignoffError, context: Context) -> None:
+    """The model hears of it and the turn goes on, but the turn has failed."""
+    context.turn.errors.append(error)
+    record.set_result(f"Error: {error.message}", failed=True)

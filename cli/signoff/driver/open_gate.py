@@ -1,0 +1,62 @@
+"""A gate that waits, with the block that shows it."""
+
+import threading
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+from signoff.blocks.interactive import InteractiveBlock
+from signoff.core.authorize import authorize, objection, refusal
+from signoff.core.decision import CALLER, Decision
+from signoff.core.gates import Gate
+from signoff.core.rules import Rules
+from signoff.foreign import blaming, name_of
+
+_deciding = threading.Lock()
+
+
+@dataclass(eq=False)
+class OpenGate:
+    """Takes decisions from any thread to the core, and shows on the block what the core took."""
+
+    gate: Gate
+    block: InteractiveBlock
+    rules: Rules
+
+    def __post_init__(self) -> None:
+        self.block.forward_decisions(lambda decision: self.decide(replace(decision, by=CALLER)))
+        self._show()
+
+    def objection(self, decision: Decision) -> str | None:
+        """Why this decision could not be honoured. None if it could."""
+        with blaming(name_of(self.block)):
+            return objection(self.gate, decision, self.rules) or self.block.objection(decision)
+
+    def decide(self, decision: Decision) -> bool:
+        """False if it is decided already. Raises PolicyError if it cannot be honoured."""
+        with blaming(name_of(self.block)):
+            if self.gate.decision is None and (why := self.block.objection(decision)):
+                raise refusal(self.gate, decision, why)
+            with _deciding:
+                is_first = authorize(self.gate, decision, self.rules)
+        if is_first:
+            self._show()
+        return is_first
+
+    def refuse(self, noes: Sequence[Decision]) -> None:
+        """Decide with the first of these noes that can be honoured."""
+        self.decide(next((no for no in noes if not self.objection(no)), noes[0]))
+
+    def require_decision(self) -> None:
+        self.gate.needs_decision = True
+        self._show()
+
+    def reopen(self) -> None:
+        """Drop a decision that was never sent."""
+        self.gate.decision = None
+        self._show()
+
+    def _show(self) -> None:
+        self.block.decision = deepcopy(self.gate.decision)
+        self.block.needs_decision = self.gate.needs_decision
+        self.block.changed()

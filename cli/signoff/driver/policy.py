@@ -1,0 +1,98 @@
+"""Who decides a gate: rules, then deciders, then `--auto`, then a person."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+from signoff.blocks.interactive import InteractiveBlock
+from signoff.core.decision import PERSON, Decision
+from signoff.core.rules import Rule, Rules
+from signoff.driver.open_gate import OpenGate
+from signoff.errors import PluginError, PolicyError
+from signoff.foreign import blaming, first_parameter_type, name_of, run_bounded
+
+Objection: TypeAlias = Callable[[Decision], str | None]
+Person: TypeAlias = Callable[[InteractiveBlock, Objection], Awaitable[Decision]]
+"""Asks about a block until the answer meets no objection."""
+
+
+@dataclass(eq=False)
+class Policy:
+    """One conversation's deciders. They only propose: the core has the last word."""
+
+    rules: Rules
+    deciders: Sequence[tuple[str, Callable[..., Any]]] = ()
+    auto: Literal["approve", "reject"] | None = None
+    person: Person | None = None
+    timeout: float = 300
+    warnings: list[str] = field(default_factory=list)
+    _always: set[str] = field(default_factory=set)
+
+    async def decide(self, batch: list[OpenGate]) -> None:
+        """Decide what can be decided. Rules go first, so nobody is asked about a doomed batch."""
+        undecided = [each for each in batch if each.gate.decision is None]
+        unmatched = [each for each in undecided if not self._follow_rule(each)]
+        for each in unmatched:
+            if each.gate.needs_decision:
+                decision = await self._ask_deciders(each.block) or self._auto(each)
+                if decision:
+                    self._submit(each, decision)  # too late, if the caller has answered meanwhile
+        for each in undecided:
+            if self.person and each.gate.needs_decision and each.gate.decision is None:
+                await self._ask_person(self.person, each)
+
+    def _follow_rule(self, open_gate: OpenGate) -> bool:
+        """False if no rule matches."""
+        rule = self.rules.rule_for(open_gate.gate)
+        if rule is None:
+            return False
+        self.rules.uses[rule] += 1
+        if rule.do == "ask":
+            open_gate.require_decision()
+        else:
+            self._submit(open_gate, rule.decision(open_gate.gate), rule)
+        return True
+
+    def _submit(self, open_gate: OpenGate, decision: Decision, rule: Rule | None = None) -> None:
+        """Where the `--policy` file would refuse a yes, its own rule applies instead."""
+        gate = open_gate.gate
+        if overruling := self.rules.overruling(gate, decision):
+            self.rules.uses[overruling] += 1
+            self.warnings.append(
+                f"{decision.by} would allow {gate.label}, but {overruling.place} refuses it"
+            )
+            rule, decision = overruling, overruling.decision(gate)
+        try:
+            open_gate.decide(decision)
+        except PolicyError as error:
+            error.place = rule.place if rule else None
+            raise
+
+    async def _ask_deciders(self, block: InteractiveBlock) -> Decision | None:
+        for plugin, decider in self.deciders:
+            name = f"{plugin}:{name_of(decider)}"
+            with blaming(f"the decider {name}"):
+                wanted = first_parameter_type(decider)
+                if wanted not in (None, Any) and not isinstance(block, wanted):
+                    continue
+                decision = await run_bounded(partial(decider, block), self.timeout)
+            if not isinstance(decision, Decision | None):
+                raise PluginError(f"the decider {name} must return a Decision, or None to pass")
+            if decision:
+                return replace(decision, by=name)
+        return None
+
+    def _auto(self, open_gate: OpenGate) -> Decision | None:
+        if self.auto is None or open_gate.gate.is_question:
+            return None
+        return Decision("approved" if self.auto == "approve" else "rejected", by="--auto")
+
+    async def _ask_person(self, person: Person, open_gate: OpenGate) -> None:
+        call = open_gate.gate.call
+        decision = Decision("approved", by=f"{PERSON} (always)")
+        if not (call and call.name in self._always) or open_gate.objection(decision):
+            decision = replace(await person(open_gate.block, open_gate.objection), by=PERSON)
+        self._submit(open_gate, decision)
+        if decision.always and decision.status == "approved" and call:
+            self._always.add(call.name)

@@ -1,1 +1,0 @@
-"""The vocabulary between blocks and dialects: calls, pauses, decisions and continuations."""

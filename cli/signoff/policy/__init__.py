@@ -1,1 +1,0 @@
-"""Who decides a pause: rules, then deciders, then `--auto`, then a person."""

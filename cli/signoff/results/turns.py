@@ -1,0 +1,122 @@
+"""A turn as reports have it: its decisions and its transcript."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from signoff.blocks.block import Block
+from signoff.blocks.calls import CallBlock
+from signoff.blocks.turn import Turn
+from signoff.core.decision import UNPROMPTED
+from signoff.core.gates import Gate
+from signoff.errors import describe
+from signoff.values import ABSENT, Json, Obj, as_text, shorten
+
+_MOST_ENTRIES = 60
+_LONGEST_ENTRY = 2000
+
+
+@dataclass
+class DecisionResult:
+    tool: str | None
+    call_id: str | None
+    args: Obj | None
+    edited_args: Obj | None
+    reason: str | None
+    status: str
+    by: str
+    message: str | None
+    answer: Json
+
+    @classmethod
+    def of(cls, gate: Gate) -> "DecisionResult | None":
+        call, decision = gate.call, gate.decision
+        if decision is None or decision.by == UNPROMPTED:
+            return None
+        return cls(
+            tool=call.name if call else None,
+            call_id=call.id if call else None,
+            args=call.args if call else None,
+            edited_args=decision.edited_args,
+            reason=decision.reason,
+            status=decision.status,
+            by=decision.by,
+            message=gate.message,
+            answer=None if decision.answer is ABSENT else decision.answer,
+        )
+
+
+@dataclass
+class Entry:
+    """One block of a transcript."""
+
+    kind: str
+    text: str
+    decision: DecisionResult | None = None
+    sent: bool = False
+    """Whether the decision went to the server."""
+    result: str | None = None
+
+    @property
+    def outcome(self) -> str | None:
+        """The decision and who made it, in words."""
+        if self.decision is None:
+            return "not answered" if self.kind in ("approval", "input", "pause") else None
+        return _decision(self.decision) + ("" if self.sent else " (not sent)")
+
+    @classmethod
+    def of(cls, block: Block, gate: Gate | None) -> "Entry":
+        call = getattr(block, "inner", block)
+        try:
+            text = block.summary()
+        except Exception as error:  # a plugin's block must not cost the report
+            text = f"{type(block).__name__}.summary raised {describe(error)}"
+        return cls(
+            block.kind,
+            text,
+            DecisionResult.of(gate) if gate else None,
+            gate is not None and gate.sent,
+            call.result_text if isinstance(call, CallBlock) else None,
+        )
+
+
+@dataclass
+class TurnResult:
+    say: str
+    text: str
+    approvals: list[DecisionResult]
+    """The decisions that were sent."""
+    transcript: list[Entry]
+    first_token_seconds: float | None
+
+    @classmethod
+    def of(cls, turn: Turn) -> "TurnResult":
+        entries = (Entry.of(block, turn.gates.get(block)) for block in turn.blocks)
+        approvals = list(filter(None, map(DecisionResult.of, turn.record.answered)))
+        first_token = turn.first_token and round(turn.first_token, 4)
+        return cls(turn.say, turn.text, approvals, [e for e in entries if e.text], first_token)
+
+    def lines(self) -> Iterator[str]:
+        """The transcript as text."""
+        yield from _labelled("you", self.say)
+        if (left_out := len(self.transcript) - _MOST_ENTRIES) > 0:
+            yield f"… {left_out:,} earlier blocks"
+        for entry in self.transcript[-_MOST_ENTRIES:]:
+            yield from _labelled("agent" if entry.kind == "text" else entry.kind, entry.text)
+            if entry.outcome:
+                yield from _labelled("", entry.outcome)
+            if entry.result is not None:
+                yield from _labelled("", f"→ {entry.result}")
+
+
+def _decision(decision: DecisionResult) -> str:
+    words = f"{decision.status} by {decision.by}"
+    if decision.edited_args is not None:
+        words += f", edited to {as_text(decision.edited_args)}"
+    if decision.answer is not None:
+        words += f", with {as_text(decision.answer)}"
+    return f"{words}: {decision.reason}" if decision.reason else words
+
+
+def _labelled(label: str, text: str) -> Iterator[str]:
+    for n, line in enumerate(shorten(text, _LONGEST_ENTRY).split("\n")):
+        yield f"{label if n == 0 else '':<9} {line}"
