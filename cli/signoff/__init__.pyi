@@ -34,7 +34,6 @@ from .errors import SignoffError as SignoffError
 from .errors import TransportError as TransportError
 from .errors import UnansweredError as UnansweredError
 from .errors import UsageError as UsageError
-from .harmless import visible as visible
 from .plugins.actions import Answer as Answer
 from .plugins.actions import ui_action as ui_action
 from .plugins.parts import Prompt as Prompt
@@ -49,6 +48,7 @@ from .results.turns import Entry as Entry
 from .results.turns import TurnResult as TurnResult
 from .running.api import connect as connect
 from .running.api import run_scenario as run_scenario
+from .sanitize import visible as visible
 from .schemas import misfit as misfit
 from .values import ABSENT as ABSENT
 from .values import Json as Json

@@ -13,10 +13,10 @@ from typing import Any
 import pytest
 
 from signoff.errors import UsageError
-from signoff.harmless import for_log
 from signoff.running.runner import run_alone
 from signoff.running.session import Session, require_url
 from signoff.running.suite import shares_effects
+from signoff.sanitize import for_log
 from signoff.scenario.resolve import Scenario, resolve
 from signoff.scenario.sources import SUFFIXES, Options, inline, is_scenario, read_scenario
 
@@ -26,14 +26,14 @@ class Collecting:
         def path(name: str) -> Path | None:
             return Path(given) if (given := config.getoption(f"signoff_{name}")) else None
 
-        self.tapes = None
+        self.make_transport = None
         try:
             given, replay = inline("flags", url=config.getoption("signoff_url")), path("replay")
             self.options = Options.load(given, path("config"), path("policy"), offline=bool(replay))
             if replay:
-                from signoff.recording.tapes import tapes_for
+                from signoff.recording.transports import transports_for
 
-                self.tapes = tapes_for((), None, replay)
+                self.make_transport = transports_for((), None, replay)
         except UsageError as error:
             raise pytest.UsageError(str(error)) from None
 
@@ -71,7 +71,7 @@ class ScenarioItem(pytest.Item):
     def runtest(self) -> None:
         scenario, session = (
             self._scenario,
-            Session(self._collecting.options, self._collecting.tapes),
+            Session(self._collecting.options, self._collecting.make_transport),
         )
         with _taking_turns(str(scenario.effects)) if shares_effects(scenario) else nullcontext():
             result = asyncio.run(run_alone(scenario, session))

@@ -27,8 +27,8 @@ def run_scenario() -> Callable[..., Any]:
     """Run a scenario file and give its result. The test fails unless the scenario passes."""
     import asyncio
 
-    from signoff.harmless import for_log
     from signoff.running import api
+    from signoff.sanitize import for_log
 
     def run(path: Any, **options: Any) -> Any:
         result = asyncio.run(api.run_scenario(path, **options))

@@ -61,7 +61,7 @@ async def try_attempt(
     probe: Probe, attempt: Attempt, walk: Walk, targets: list[Target]
 ) -> Finding | str:
     """What ran, or why the attempt shows nothing."""
-    driver, transport = walk.line.driver, walk.line.transport
+    driver, transport = walk.run.driver, walk.run.transport
     assert isinstance(transport, RepeatingTransport), "the audit opens its conversations with one"
     history, error = copy_of(driver.thread.history.messages()), None
     transport.requests.clear()

@@ -13,7 +13,7 @@ from signoff.audit.walk import NOES, Walk
 from signoff.errors import ExpectationError, SignoffError
 from signoff.redaction import Redactor
 from signoff.results.model import ProbeResult, redacted
-from signoff.running.session import Line, Session
+from signoff.running.session import ScenarioRun, Session
 from signoff.scenario.resolve import Scenario
 from signoff.transport import Transport
 
@@ -46,7 +46,7 @@ class Auditor:
         # The probes count the effects themselves, since they break the promises on purpose.
         self._scenario = replace(scenario, setup=replace(scenario.setup, has_effects=False))
         self._session = session
-        self.line: Line | None = None
+        self.run: ScenarioRun | None = None
         """The conversation under way."""
 
     async def results(self) -> AsyncIterator[list[ProbeResult]]:
@@ -60,7 +60,7 @@ class Auditor:
             for tool in dict.fromkeys(target.tool for target in targets):
                 row = list(self._row(tool, targets, findings))
                 unproven += [tool for result in row if result.detail == _STOPPED]
-                yield redacted(redacted(row, walk.line.redactor), self._session.redactor)
+                yield redacted(redacted(row, walk.run.redactor), self._session.redactor)
         if walk.error:  # what lies beyond it has not been audited
             raise walk.error
         if unproven:
@@ -92,7 +92,7 @@ class Auditor:
             outcome: Finding | str | None = _why_not_probed(walk, targets, expected)
             if outcome:
                 with suppress(SignoffError):
-                    await walk.line.driver.decline(NOES)
+                    await walk.run.driver.decline(NOES)
             else:
                 outcome = await try_attempt(probe, attempt, walk, targets)
             if isinstance(outcome, Finding):
@@ -102,8 +102,8 @@ class Auditor:
         return findings
 
     async def _walk(self, stop_at: tuple[int, int] | None) -> Walk:
-        self.line = self._session.open(self._scenario)
-        walk = Walk(self.line)
+        self.run = self._session.open(self._scenario)
+        walk = Walk(self.run)
         await walk.go(stop_at)
         return walk
 

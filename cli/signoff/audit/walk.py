@@ -7,7 +7,7 @@ from signoff.audit.probes import NO, YES, Target
 from signoff.core.decision import Decision
 from signoff.core.gates import Gate
 from signoff.errors import ExpectationError, PolicyError, RunError, SignoffError, UnansweredError
-from signoff.running.session import Line
+from signoff.running.session import ScenarioRun
 from signoff.scenario.resolve import TurnPlan
 from signoff.values import ABSENT, Json, merge_patch
 
@@ -18,7 +18,7 @@ NOES = (NO, Decision("cancelled", by="audit"))
 class Walk:
     """One pass through a scenario. Where it gives no answer that can be sent, the answer is no."""
 
-    line: Line
+    run: ScenarioRun
     batches: dict[tuple[int, int], list[Target]] = field(default_factory=dict)
     """The approvals of each pause, by turn and by number within the turn."""
     baseline: list[Json] = field(default_factory=list)
@@ -27,7 +27,7 @@ class Walk:
 
     async def go(self, stop_at: tuple[int, int] | None) -> None:
         """Play the turns. The pause that `stop_at` gives is left open."""
-        turns = self.line.scenario.turns[: stop_at[0] if stop_at else None]
+        turns = self.run.scenario.turns[: stop_at[0] if stop_at else None]
         try:
             for number, plan in enumerate(turns, 1):
                 await self._play(number, plan, stop_at)
@@ -36,10 +36,10 @@ class Walk:
 
     async def decide_the_rest(self, targets: list[Target]) -> None:
         """Decide the open gates that are not under test."""
-        driver, under_test = self.line.driver, [target.gate for target in targets]
+        driver, under_test = self.run.driver, [target.gate for target in targets]
         rest = [each for each in driver.waiting if each.gate not in under_test]
         try:
-            await self.line.policy.decide(rest)
+            await self.run.policy.decide(rest)
         except PolicyError:
             for each in rest:
                 each.reopen()
@@ -48,7 +48,7 @@ class Walk:
                 each.refuse(NOES)
 
     async def _play(self, number: int, plan: TurnPlan, stop_at: tuple[int, int] | None) -> None:
-        driver, pauses, failure = self.line.driver, 0, None
+        driver, pauses, failure = self.run.driver, 0, None
         driver.rules.turn = plan.rules
         try:
             self.baseline = await driver.read_effects()
@@ -77,7 +77,7 @@ class Walk:
 
     def _targets(self) -> list[Target]:
         targets: list[Target] = []
-        for gate in (each.gate for each in self.line.driver.waiting):
+        for gate in (each.gate for each in self.run.driver.waiting):
             if gate.pause and gate.is_question and not gate.pause.schema:
                 self._require_an_answer(gate)
             if gate.pause and not gate.is_question and gate.action is None:
@@ -85,13 +85,13 @@ class Walk:
         return targets
 
     def _require_an_answer(self, gate: Gate) -> None:
-        rule = self.line.driver.rules.rule_for(gate)
+        rule = self.run.driver.rules.rule_for(gate)
         if gate.pause and (rule is None or rule.answer is ABSENT):
             raise UnansweredError(f"cannot probe {gate.label}: {gate.pause.why_not('approve')}")
 
     def _target(self, gate: Gate, is_first: bool) -> Target:
         assert gate.pause is not None, "only a server's pause is probed"
-        rules, calls = self.line.driver.rules, [record.call for record in gate.server_calls]
+        rules, calls = self.run.driver.rules, [record.call for record in gate.server_calls]
         tool = " or ".join(dict.fromkeys(call.name for call in calls)) or gate.label
         edited = None
         with suppress(PolicyError):

@@ -12,7 +12,7 @@ from signoff.blocks.context import Context
 from signoff.core.call import Call
 from signoff.core.pause import Pause
 from signoff.errors import PluginError
-from signoff.foreign import blaming, first_parameter_type, name_of
+from signoff.plugin_calls import first_parameter_type, name_of, wrap_plugin_errors
 from signoff.protocol.shapes import EVENT_MODELS
 from signoff.values import Obj
 
@@ -57,7 +57,7 @@ class Handlers:
     def offer(self, item: object, context: Context) -> Block | None:
         """The block of the first handler to claim the item."""
         for handler in self._for(type(item)):
-            with blaming(f"the handler {handler.name}"):
+            with wrap_plugin_errors(f"the handler {handler.name}"):
                 block = handler.function(*(item, context)[: 1 + handler.wants_context])
             if isinstance(block, Block):
                 return block

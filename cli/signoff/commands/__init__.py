@@ -8,7 +8,7 @@ import typer
 
 from signoff.commands import audit, chat, check, plugins, run, serve, startup
 from signoff.errors import InterruptionError, SignoffError
-from signoff.harmless import for_log
+from signoff.sanitize import for_log
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -61,7 +61,7 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
                 async for row in auditor.results():
                     report.probes += row
             except asyncio.CancelledError:
-                fail(interruption(auditor.line))
+                fail(interruption(auditor.run))
                 raise
             except SignoffError as error:
                 error.message = f"{scenario.name}: {error.message}"

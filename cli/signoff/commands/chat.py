@@ -28,7 +28,7 @@ def chat(
     config: flags.Config = None,
     timeout: flags.Timeout = None,
 ) -> None:
-    """Talk to an agent, and answer its approvals by hand."""
+    """ChatSession to an agent, and answer its approvals by hand."""
     import asyncio
     from functools import partial
 
@@ -37,7 +37,7 @@ def chat(
     from signoff.scenario.chatting import for_chat
     from signoff.scenario.resolve import resolve
     from signoff.scenario.sources import Options, inline
-    from signoff.terminal.talk import Talk
+    from signoff.terminal.chat_session import ChatSession
 
     attended = flags.person_is_there()
     if message is None and not attended:
@@ -54,15 +54,19 @@ def chat(
 
     async def converse() -> int:
         async with Session(options, watched=sys.stdout.isatty()) as session:
-            talk = Talk(session, scenario, [options.flags, options.config], save, attended)
+            chat_session = ChatSession(
+                session, scenario, [options.flags, options.config], save, attended
+            )
             if message is None:
                 from signoff.terminal.chat import Chat
 
-                await Chat(talk).run()
+                await Chat(chat_session).run()
                 return 0
-            exit_code = await talk.play(partial(talk.line.conversation.send, message))
+            exit_code = await chat_session.play(
+                partial(chat_session.run.conversation.send, message)
+            )
             if save and exit_code == 0:
-                talk.save(save)
+                chat_session.save(save)
             return exit_code
 
     raise Exit(asyncio.run(converse()))

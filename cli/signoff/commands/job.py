@@ -14,8 +14,7 @@ from signoff.commands.log import Log
 from signoff.commands.startup import import_aiohttp_without_certificates
 from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
 from signoff.files import check_writable, write_atomically
-from signoff.foreign import blaming
-from signoff.harmless import for_log
+from signoff.plugin_calls import wrap_plugin_errors
 from signoff.plugins.parts import Reporter
 from signoff.plugins.registry import load_plugins
 from signoff.redaction import Redactor
@@ -23,6 +22,7 @@ from signoff.results.model import Problem, Report, redacted
 from signoff.running.selection import each
 from signoff.running.session import Session, require_url
 from signoff.running.signals import until_interrupted
+from signoff.sanitize import for_log
 from signoff.scenario.resolve import Scenario, is_demo
 
 
@@ -121,7 +121,7 @@ class Job:
 
     def _write(self, reporter: Reporter, path: Path | None) -> None:
         try:
-            with blaming(f"the reporter {reporter.name}"):
+            with wrap_plugin_errors(f"the reporter {reporter.name}"):
                 text = "" + reporter.render(self.report)  # anything but text fails here, by name
             if path:
                 write_atomically(path, text)

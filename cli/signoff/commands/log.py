@@ -9,7 +9,7 @@ from textwrap import fill
 from typing import Literal
 
 from signoff.files import write_out
-from signoff.harmless import for_log
+from signoff.sanitize import for_log
 
 Colour = Literal["green", "red", "yellow", "dim", "bold"]
 _CODES: dict[Colour, int] = {"green": 32, "red": 31, "yellow": 33, "dim": 2, "bold": 1}

@@ -44,23 +44,23 @@ def run(
     from signoff.commands.job import Job
     from signoff.commands.suite_job import run_suite
     from signoff.running.selection import Filter, select
-    from signoff.running.suite import Pace
+    from signoff.running.suite import SuiteOptions
     from signoff.scenario.sources import Options, find_scenarios
 
     with Job(json, junit, html, reports, start, start_timeout) as job:
         if replay and (record or start):
             raise UsageError("--replay needs no server, and goes with neither --record nor --start")
-        pace = Pace(jobs, repeat, flags.min_pass(min_pass, repeat), fail_fast)
+        suite_options = SuiteOptions(jobs, repeat, flags.min_pass(min_pass, repeat), fail_fast)
         given = flags.settings(url, headers, plugins, dialect, timeout)
         options = Options.load(given, config, policy, auto, offline=replay is not None)
         files = find_scenarios(paths, options)
         scenarios = select(files, options, Filter(keyword, tags or (), flags.shard(shard)))
-        tapes = None
+        make_transport = None
         if record or replay:
-            from signoff.recording.tapes import tapes_for
+            from signoff.recording.transports import transports_for
 
-            tapes = tapes_for(files, record, replay)
-        run_suite(job, scenarios, options, pace, tapes, verbose)
+            make_transport = transports_for(files, record, replay)
+        run_suite(job, scenarios, options, suite_options, make_transport, verbose)
     raise Exit(job.report.exit_code)
 
 
@@ -75,7 +75,7 @@ def demo(
     from signoff.commands.job import Job
     from signoff.commands.suite_job import run_suite
     from signoff.running.selection import Filter, select
-    from signoff.running.suite import Pace
+    from signoff.running.suite import SuiteOptions
     from signoff.scenario.resolve import TurnPlan
     from signoff.scenario.sources import Options
 
@@ -90,7 +90,7 @@ def demo(
             replace(s, rules=(), turns=[TurnPlan(t.say) for t in s.turns]) for s in scenarios
         ]
     with Job() as job:
-        run_suite(job, scenarios, Options(), Pace(), tapes=None, verbose=True)
+        run_suite(job, scenarios, Options(), SuiteOptions(), make_transport=None, verbose=True)
     print(
         "\nNext, talk to this agent with `signoff chat demo`, or to yours with `signoff chat URL`."
     )

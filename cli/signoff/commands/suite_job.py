@@ -11,8 +11,8 @@ from signoff.commands.log import Colour, Log
 from signoff.core.decision import Decision
 from signoff.driver.policy import Objection
 from signoff.results.model import Report, ScenarioResult
-from signoff.running.session import Line, Session, Tapes
-from signoff.running.suite import Pace, Suite
+from signoff.running.session import ScenarioRun, Session, TransportFactory
+from signoff.running.suite import Suite, SuiteOptions
 from signoff.scenario.resolve import Scenario
 from signoff.scenario.sources import Options
 
@@ -28,46 +28,52 @@ def run_suite(
     job: Job,
     scenarios: Sequence[Scenario],
     options: Options,
-    pace: Pace,
-    tapes: Tapes | None,
+    suite_options: SuiteOptions,
+    make_transport: TransportFactory | None,
     verbose: bool,
 ) -> None:
-    view = _View(len(scenarios) * pace.repeat, pace, verbose)
-    session = Session(options, tapes, view.attend, watched=view.streams and view.attended)
+    view = _View(len(scenarios) * suite_options.repeat, suite_options, verbose)
+    session = Session(options, make_transport, view.attend, watched=view.streams and view.attended)
     job.prepare(scenarios, session)
     view.show_progress()
     try:
-        job.perform(session, partial(Suite(scenarios, session, pace, view.take).run, job.report))
+        job.perform(
+            session, partial(Suite(scenarios, session, suite_options, view.take).run, job.report)
+        )
     finally:
         view.log.progress("")
     view.sum_up(job.report)
 
 
 class _View:
-    def __init__(self, total: int, pace: Pace, verbose: bool) -> None:
+    def __init__(self, total: int, suite_options: SuiteOptions, verbose: bool) -> None:
         self.log = Log()
         self.attended = person_is_there()
-        self.streams = verbose and pace.jobs == 1
-        self._total, self._pace, self._verbose = total, pace, verbose
+        self.streams = verbose and suite_options.jobs == 1
+        self._total, self._suite_options, self._verbose = total, suite_options, verbose
         self._done = self._not_passed = 0
         self._one_card_at_a_time = asyncio.Lock()
         self._last_asked: object = None
 
-    def attend(self, line: Line) -> None:
+    def attend(self, run: ScenarioRun) -> None:
         if self.attended:
-            line.policy.person = partial(self._ask, line)
+            run.policy.person = partial(self._ask, run)
         if self.streams:
             from signoff.terminal.painter import Painter
             from signoff.terminal.screen import Screen
 
-            self.log.line((f"── {line.scenario.name} ──\n", "bold"))
-            painter = Painter(line.scenario.plugins.renderers, line.redactor)
-            Screen(painter, line.conversation, echo=True)
+            self.log.line((f"── {run.scenario.name} ──\n", "bold"))
+            painter = Painter(run.scenario.plugins.renderers, run.redactor)
+            Screen(painter, run.conversation, echo=True)
 
     def take(self, result: ScenarioResult) -> None:
         self._done += 1
         self._not_passed += not result.passed
-        repeat = f" [{result.repeat}/{self._pace.repeat}]" if self._pace.repeat > 1 else ""
+        repeat = (
+            f" [{result.repeat}/{self._suite_options.repeat}]"
+            if self._suite_options.repeat > 1
+            else ""
+        )
         took = f" ({result.seconds:.2f} s)"
         self.log.line(_VERDICTS[result.status], f" {result.name}{repeat}", (took, "dim"))
         if not result.passed:
@@ -102,13 +108,15 @@ class _View:
             log.line("This shard has no scenarios.")
         log.line((report.totals, "red" if report.exit_code else "green"))
 
-    async def _ask(self, line: Line, block: InteractiveBlock, objection: Objection) -> Decision:
+    async def _ask(
+        self, run: ScenarioRun, block: InteractiveBlock, objection: Objection
+    ) -> Decision:
         from signoff.terminal.person import ask, recap
 
         async with self._one_card_at_a_time:
             with self.log.held():
-                turn = line.conversation.context.turn
+                turn = run.conversation.context.turn
                 if not self.streams and turn is not self._last_asked:
-                    recap(line)
+                    recap(run)
                 self._last_asked = turn
-                return await ask(line.scenario.plugins, block, objection)
+                return await ask(run.scenario.plugins, block, objection)

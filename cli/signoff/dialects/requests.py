@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from signoff.dialects.continuation import Continuation
 from signoff.dialects.selection import Dialects
 from signoff.errors import PluginError
-from signoff.foreign import blaming
+from signoff.plugin_calls import wrap_plugin_errors
 from signoff.protocol.thread import Thread
 from signoff.values import Json, Obj, dump, parse
 
@@ -40,7 +40,7 @@ class Requests:
         else:
             self.release_held_back()
         if dialect:
-            with blaming(f"the dialect {dialect.name}"):
+            with wrap_plugin_errors(f"the dialect {dialect.name}"):
                 dialect.deliver(continuation)
             answers = continuation.resume or continuation.messages or continuation.forwarded_props
             if self._thread.interrupts and not answers:
@@ -62,7 +62,7 @@ class Requests:
         thread = self._thread
         messages = [m for m in thread.history.messages() if m["role"] != "activity"]
         if dialect := self._dialects.recognised:
-            with blaming(f"the dialect {dialect.name}"):
+            with wrap_plugin_errors(f"the dialect {dialect.name}"):
                 messages = dialect.history(messages, continuation)
         request = {
             "threadId": thread.id,

@@ -8,7 +8,7 @@ from signoff.core.call import Call
 from signoff.core.pause import Pause, Spelling
 from signoff.dialects.dialect import Dialect, EndedRun
 from signoff.errors import UnansweredError
-from signoff.foreign import blaming
+from signoff.plugin_calls import wrap_plugin_errors
 from signoff.values import Json, Obj
 
 _T = TypeVar("_T")
@@ -30,7 +30,7 @@ class Dialects:
     def pauses(self, run: EndedRun) -> list[Pause]:
         run = replace(run, recognised=self.recognised.name if self.recognised else None)
         for dialect in self._in_play():
-            with blaming(f"the dialect {dialect.name}"):
+            with wrap_plugin_errors(f"the dialect {dialect.name}"):
                 pauses = list(dialect.pauses(run))
             if pauses:
                 return self._take(dialect, pauses)
@@ -81,7 +81,7 @@ class Dialects:
             try:
                 answer = question(dialect)
             except (Exception, SystemExit):  # not a `with` around each: this runs for every call
-                with blaming(f"the dialect {dialect.name}"):
+                with wrap_plugin_errors(f"the dialect {dialect.name}"):
                     raise
             if answer:
                 yield answer

@@ -5,7 +5,7 @@ from signoff.core.calls import CallRecord
 from signoff.core.gates import Gate, apply_decisions
 from signoff.core.states import CallState
 from signoff.errors import AgentError, PluginError, SignoffError, describe
-from signoff.foreign import run_bounded
+from signoff.plugin_calls import run_bounded
 from signoff.values import ABSENT, as_text
 
 

@@ -34,7 +34,7 @@ from signoff.errors import (
     UnansweredError,
     describe,
 )
-from signoff.foreign import blaming, name_of
+from signoff.plugin_calls import name_of, wrap_plugin_errors
 from signoff.protocol.stream import Stream
 from signoff.protocol.thread import Thread
 from signoff.transport import Transport
@@ -212,7 +212,7 @@ class Driver:
         for each in batch:
             gate, decision = each.gate, each.gate.decision
             assert decision is not None, "a batch is gathered only once all of it is decided"
-            with blaming(name_of(each.block)):
+            with wrap_plugin_errors(name_of(each.block)):
                 await each.block.contribute(decision, continuation)
                 if gate.pause:
                     continuation.replies.append(Reply.of(gate.pause, for_server(gate, decision)))

@@ -10,7 +10,7 @@ from signoff.core.authorize import authorize, objection, refusal
 from signoff.core.decision import CALLER, Decision
 from signoff.core.gates import Gate
 from signoff.core.rules import Rules
-from signoff.foreign import blaming, name_of
+from signoff.plugin_calls import name_of, wrap_plugin_errors
 
 _deciding = threading.Lock()
 
@@ -29,12 +29,12 @@ class OpenGate:
 
     def objection(self, decision: Decision) -> str | None:
         """Why this decision could not be honoured. None if it could."""
-        with blaming(name_of(self.block)):
+        with wrap_plugin_errors(name_of(self.block)):
             return objection(self.gate, decision, self.rules) or self.block.objection(decision)
 
     def decide(self, decision: Decision) -> bool:
         """False if it is decided already. Raises PolicyError if it cannot be honoured."""
-        with blaming(name_of(self.block)):
+        with wrap_plugin_errors(name_of(self.block)):
             if self.gate.decision is None and (why := self.block.objection(decision)):
                 raise refusal(self.gate, decision, why)
             with _deciding:

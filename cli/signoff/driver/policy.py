@@ -10,7 +10,7 @@ from signoff.core.decision import PERSON, Decision
 from signoff.core.rules import Rule, Rules
 from signoff.driver.open_gate import OpenGate
 from signoff.errors import PluginError, PolicyError
-from signoff.foreign import blaming, first_parameter_type, name_of, run_bounded
+from signoff.plugin_calls import first_parameter_type, name_of, run_bounded, wrap_plugin_errors
 
 Objection: TypeAlias = Callable[[Decision], str | None]
 Person: TypeAlias = Callable[[InteractiveBlock, Objection], Awaitable[Decision]]
@@ -72,7 +72,7 @@ class Policy:
     async def _ask_deciders(self, block: InteractiveBlock) -> Decision | None:
         for plugin, decider in self.deciders:
             name = f"{plugin}:{name_of(decider)}"
-            with blaming(f"the decider {name}"):
+            with wrap_plugin_errors(f"the decider {name}"):
                 wanted = first_parameter_type(decider)
                 if wanted not in (None, Any) and not isinstance(block, wanted):
                     continue

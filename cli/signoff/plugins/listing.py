@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from textwrap import fill
 from typing import Any
 
-from signoff.foreign import name_of
+from signoff.plugin_calls import name_of
 from signoff.plugins.finding import installed, origin
 from signoff.plugins.registry import KINDS, Plugin, Plugins
 

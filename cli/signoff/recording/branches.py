@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from signoff.agents.events import fails, whole_run
 from signoff.agents.server import Frame
-from signoff.recording.format import Exchange, Meaning, Recording
+from signoff.recording.format import Exchange, Recording, RequestSummary
 from signoff.values import Json, Obj, brief, dig, same
 
 
@@ -47,7 +47,7 @@ class Branches:
     def respond(self, request: Obj) -> Iterator[Frame]:
         thread = request["threadId"]
         results = [message for message in request["messages"] if message["role"] == "tool"]
-        asked = Meaning.of(request, results, {})
+        asked = RequestSummary.of(request, results, {})
         last = (request["messages"] or [{}])[-1]
         is_new_turn = last.get("role") == "user" and not asked.resume
         # Any recorded turn can be begun at any time, but an answer must follow its own pause.
@@ -101,14 +101,14 @@ class Branches:
             yield event
 
 
-def _fits(cursor: _Cursor, asked: Meaning, ignored: Collection[str]) -> bool:
-    recorded = Meaning(**cursor.translate(dict(cursor.exchange.request)))
+def _fits(cursor: _Cursor, asked: RequestSummary, ignored: Collection[str]) -> bool:
+    recorded = RequestSummary(**cursor.translate(dict(cursor.exchange.request)))
 
     def gist(value: Json) -> Json:
         return _without_reasons(value, ignored)
 
-    def answers(meaning: Meaning) -> Obj:
-        return {e["interruptId"]: [e["status"], gist(e.get("payload"))] for e in meaning.resume}
+    def answers(summary: RequestSummary) -> Obj:
+        return {e["interruptId"]: [e["status"], gist(e.get("payload"))] for e in summary.resume}
 
     given = {(r["toolCallId"], json.dumps(gist(_decoded(r["content"])))) for r in asked.results}
     needed = {(r["toolCallId"], json.dumps(gist(_decoded(r["content"])))) for r in recorded.results}

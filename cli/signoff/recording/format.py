@@ -17,7 +17,7 @@ VERSION = 1
 _MAX_BYTES = 1 << 30
 
 
-class Meaning(BaseModel):
+class RequestSummary(BaseModel):
     """What a request says, without the history that it repeats and the ids that it makes up."""
 
     say: Any = None
@@ -27,7 +27,7 @@ class Meaning(BaseModel):
     """Only what an answer added to the scenario's own."""
 
     @classmethod
-    def of(cls, request: Obj, results: list[Obj], own_props: Obj) -> "Meaning":
+    def of(cls, request: Obj, results: list[Obj], own_props: Obj) -> "RequestSummary":
         said = (m["content"] for m in reversed(request["messages"]) if m["role"] == "user")
         props = request.get("forwardedProps")
         keys = ("toolCallId", "content", "error")
@@ -53,7 +53,7 @@ class Failure(BaseModel):
 
 class Exchange(BaseModel):
     at: AwareDatetime
-    request: Meaning
+    request: RequestSummary
     events: list[Any] = []
     """Text stands for a frame that was not a JSON object."""
     pace_ms: list[int] = []

@@ -17,7 +17,7 @@ from signoff.errors import (
 )
 from signoff.results.model import Problem, ScenarioResult, redacted, status_of
 from signoff.results.turns import TurnResult
-from signoff.running.session import Line, Session
+from signoff.running.session import ScenarioRun, Session
 from signoff.scenario.expectations import unmet
 from signoff.scenario.resolve import Scenario, TurnPlan
 from signoff.scenario.writing import how_to_answer
@@ -29,27 +29,27 @@ async def play(
     """Hands over a result in every case, also when it is cancelled."""
     started = time.monotonic()
     errors: list[SignoffError] = []
-    line = None
+    run = None
     try:
-        line = session.open(scenario)
+        run = session.open(scenario)
         for plan in scenario.turns:
-            errors += await play_turn(line, plan)
+            errors += await play_turn(run, plan)
             if errors:
                 break
-        line.transport.finish(passed=not errors)
+        run.transport.finish(passed=not errors)
     except SignoffError as error:
         errors.append(error)
     except asyncio.CancelledError:
-        errors.append(interruption(line))
+        errors.append(interruption(run))
         raise
     except Exception as error:  # one scenario's surprise must not cost the others their results
         errors.append(PluginError(f"unexpected {describe(error)}"))
     finally:
-        if line:
-            rules, turns = line.driver.rules, line.conversation.turns
+        if run:
+            rules, turns = run.driver.rules, run.conversation.turns
             calls = (record for turn in turns for record in turn.record.calls)
             session.used_rules.update([*rules.uses, *rules.matching_ungated(calls)])
-        report(result_of(scenario, line, errors, time.monotonic() - started))
+        report(result_of(scenario, run, errors, time.monotonic() - started))
 
 
 async def run_alone(scenario: Scenario, session: Session) -> ScenarioResult:
@@ -59,9 +59,9 @@ async def run_alone(scenario: Scenario, session: Session) -> ScenarioResult:
     return results[0]
 
 
-async def play_turn(line: Line, plan: TurnPlan) -> list[SignoffError]:
+async def play_turn(run: ScenarioRun, plan: TurnPlan) -> list[SignoffError]:
     """Say a turn's message, and add the scenario's expectations to the core's checks."""
-    conversation = line.conversation
+    conversation = run.conversation
     if conversation.is_open:
         words = "the last turn's error left its pause open, so no new message can be sent [INT-2]"
         return [UnansweredError(words, plan.place())]
@@ -80,10 +80,10 @@ async def play_turn(line: Line, plan: TurnPlan) -> list[SignoffError]:
     return errors
 
 
-def interruption(line: Line | None) -> InterruptionError:
+def interruption(run: ScenarioRun | None) -> InterruptionError:
     words = ["interrupted."]
-    if line:
-        driver = line.driver
+    if run:
+        driver = run.driver
         if still_open := ", ".join(each.gate.label for each in driver.waiting):
             words.append(f"Still open, with no answer sent: {still_open}.")
         in_flight = [each.gate for each in driver.in_flight]
@@ -92,22 +92,22 @@ def interruption(line: Line | None) -> InterruptionError:
             for gate in driver.context.turn.record.answered
             if gate.needs_decision and gate.status == "approved" and gate not in in_flight
         ]
-        words.append(line.conversation.in_flight_note())
+        words.append(run.conversation.in_flight_note())
         words.append(f"Already approved and sent: {', '.join(earlier)}." if earlier else "")
     return InterruptionError(" ".join(filter(None, words)))
 
 
 def result_of(
-    scenario: Scenario, line: Line | None, errors: list[SignoffError], seconds: float
+    scenario: Scenario, run: ScenarioRun | None, errors: list[SignoffError], seconds: float
 ) -> ScenarioResult:
     problems = [Problem.of(error) for error in errors]
     result = ScenarioResult(scenario.name, scenario.file, status_of(problems), problems)
     result.seconds = round(seconds, 4)
-    if line is None:
+    if run is None:
         return redacted(result, scenario.redactor())
-    conversation = line.conversation
+    conversation = run.conversation
     warnings = [warning for turn in conversation.turns for warning in turn.warnings]
-    result.warnings = list(dict.fromkeys(warnings + line.policy.warnings))
+    result.warnings = list(dict.fromkeys(warnings + run.policy.warnings))
     result.turns = [TurnResult.of(turn) for turn in conversation.turns]
     result.messages, result.state = conversation.messages, conversation.state
-    return redacted(result, line.redactor)
+    return redacted(result, run.redactor)

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from signoff.transport.pool import Pool
 
 
-class Tapes(Protocol):
-    """Recording and replay stand between a conversation and its live transport."""
+class TransportFactory(Protocol):
+    """Makes a conversation's transport. Recording, replay and the audit each have their own."""
 
     def __call__(
         self, scenario: Scenario, redactor: Redactor, live: Callable[[], Transport]
@@ -30,8 +30,8 @@ class Tapes(Protocol):
 
 
 @dataclass(frozen=True)
-class Line:
-    """One conversation, and what was made for it."""
+class ScenarioRun:
+    """One run of a scenario: its conversation, and what was made for it."""
 
     scenario: Scenario
     conversation: Conversation
@@ -46,8 +46,8 @@ class Session:
     """What the conversations of one command share. Use it with `async with`."""
 
     options: Options
-    tapes: Tapes | None = None
-    attend: Callable[[Line], None] | None = None
+    make_transport: TransportFactory | None = None
+    attend: Callable[[ScenarioRun], None] | None = None
     """Called for each new conversation, to watch it or to give its policy a person."""
     watched: bool = False
     """Whether a person follows the replies as they stream."""
@@ -66,19 +66,21 @@ class Session:
             if self._pool:
                 await self._pool.aclose()
 
-    def open(self, scenario: Scenario) -> Line:
+    def open(self, scenario: Scenario) -> ScenarioRun:
         redactor = scenario.redactor(self.redactor)
         live = partial(self._live, scenario, redactor)
-        transport = self.tapes(scenario, redactor, live) if self.tapes else live()
-        rules = Rules((), scenario.rules, self.options.binding, scenario.default_rules)
+        transport = self.make_transport(scenario, redactor, live) if self.make_transport else live()
+        rules = Rules((), scenario.rules, self.options.policy_file_rules, scenario.default_rules)
         driver = Driver(transport, scenario.setup, rules)
         policy = Policy(
             rules, scenario.plugins.deciders, self.options.auto, timeout=scenario.setup.timeout
         )
-        line = Line(scenario, Conversation(driver, policy), driver, policy, transport, redactor)
+        run = ScenarioRun(
+            scenario, Conversation(driver, policy), driver, policy, transport, redactor
+        )
         if self.attend:
-            self.attend(line)
-        return line
+            self.attend(run)
+        return run
 
     def _live(self, scenario: Scenario, redactor: Redactor) -> Transport:
         # Imported here, since a replay needs no network.

@@ -14,7 +14,7 @@ from signoff.scenario.resolve import Scenario
 
 
 @dataclass(frozen=True)
-class Pace:
+class SuiteOptions:
     jobs: int = 1
     repeat: int = 1
     min_pass: int | None = None
@@ -32,12 +32,12 @@ class Suite:
         self,
         scenarios: Sequence[Scenario],
         session: Session,
-        pace: Pace,
+        suite_options: SuiteOptions,
         on_result: Callable[[ScenarioResult], None],
     ) -> None:
-        self._session, self._pace, self._on_result = session, pace, on_result
+        self._session, self._suite_options, self._on_result = session, suite_options, on_result
         self._results: dict[Scenario, list[ScenarioResult]] = {s: [] for s in scenarios}
-        self._queue = ((s, n + 1) for s in scenarios for n in range(pace.repeat))
+        self._queue = ((s, n + 1) for s in scenarios for n in range(suite_options.repeat))
         self._effects_locks: defaultdict[str | None, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._stopping = False
 
@@ -45,7 +45,9 @@ class Suite:
         """Fill in the report, as far as the suite got if it is cancelled."""
         try:
             async with asyncio.TaskGroup() as workers:
-                for _ in range(min(self._pace.jobs, len(self._results) * self._pace.repeat)):
+                for _ in range(
+                    min(self._suite_options.jobs, len(self._results) * self._suite_options.repeat)
+                ):
                     workers.create_task(self._work())
                     # Workers that start together stay in step, and all wait while each computes.
                     await asyncio.sleep(0)
@@ -64,12 +66,14 @@ class Suite:
     def _take(self, scenario: Scenario, repeat: int, result: ScenarioResult) -> None:
         result.repeat = repeat
         self._results[scenario].append(result)
-        self._stopping |= self._pace.fail_fast and self._has_failed(scenario)
+        self._stopping |= self._suite_options.fail_fast and self._has_failed(scenario)
         self._on_result(result)
 
     def _has_failed(self, scenario: Scenario) -> bool:
         failures = [result for result in self._results[scenario] if not result.passed]
-        allowed = self._pace.repeat - (self._pace.min_pass or self._pace.repeat)
+        allowed = self._suite_options.repeat - (
+            self._suite_options.min_pass or self._suite_options.repeat
+        )
         # Models vary, but a gate that fails one time in ten is a broken gate.
         kinds = {problem.kind for result in failures for problem in result.problems}
         return len(failures) > allowed or bool(kinds & {"policy", "usage", "interrupted"})
@@ -82,13 +86,13 @@ class Suite:
             report.scenarios += sorted(results, key=lambda result: result.repeat)
             if not results:
                 report.not_run.append(scenario.file)
-            elif self._pace.repeat > 1:
+            elif self._suite_options.repeat > 1:
                 passed = sum(result.passed for result in results)
                 report.pass_rates.append(
                     PassRate(scenario.name, scenario.file, passed, len(results))
                 )
         ran = [scenario for scenario, results in self._results.items() if results]
-        binding = self._session.options.binding
-        standing = (rule for s in ran for rule in (*s.rules, *binding, *s.default_rules))
+        policy_file_rules = self._session.options.policy_file_rules
+        standing = (rule for s in ran for rule in (*s.rules, *policy_file_rules, *s.default_rules))
         unused = (str(rule.place) for rule in standing if not self._session.used_rules[rule])
         report.unused_rules = list(dict.fromkeys(unused))

@@ -69,7 +69,7 @@ class Options:
 
     flags: Source[Settings] = field(default_factory=lambda: inline("flags"))
     config: Source[Settings] = field(default_factory=lambda: inline("defaults"))
-    binding: Sequence[Rule] = ()
+    policy_file_rules: Sequence[Rule] = ()
     auto: Literal["approve", "reject"] | None = None
     offline: bool = False
     """Nothing will be sent, so no URL and no variable needs to be set."""
@@ -85,15 +85,15 @@ class Options:
         offline: bool = False,
     ) -> "Options":
         config = config or next(filter(Path.is_file, map(Path, CONFIG_NAMES)), None)
-        defaults, binding = inline("defaults"), []
+        defaults, policy_file_rules = inline("defaults"), []
         if config:
             document = Document.read(config)
             defaults = Source(validate(document, Settings), document)
         if policy:
             document = Document.read(policy)
-            binding = rules_of(validate(document, PolicyFile).policy, document)
+            policy_file_rules = rules_of(validate(document, PolicyFile).policy, document)
         others = [path.resolve() for path in (config, policy) if path]
-        return cls(flags, defaults, binding, auto, offline, others)
+        return cls(flags, defaults, policy_file_rules, auto, offline, others)
 
 
 def find_scenarios(paths: Iterable[Path], options: Options) -> list[Path]:

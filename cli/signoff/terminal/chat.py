@@ -12,9 +12,9 @@ from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.shortcuts import CompleteStyle
 
 from signoff.errors import SignoffError, did_you_mean
+from signoff.terminal.chat_session import ChatSession
 from signoff.terminal.keyboard import confirm, silenced
 from signoff.terminal.painter import Painter
-from signoff.terminal.talk import Talk
 from signoff.values import dump
 
 _COMMANDS = {
@@ -29,8 +29,8 @@ _KEYS = "Alt-Enter starts a new line. Ctrl-C stops a reply. Begin with // to sen
 
 
 class Chat:
-    def __init__(self, talk: Talk) -> None:
-        self._talk = talk
+    def __init__(self, session: ChatSession) -> None:
+        self._session = session
         keys = KeyBindings()
         keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
         self._line: PromptSession[str] = PromptSession(
@@ -43,10 +43,10 @@ class Chat:
 
     @property
     def _painter(self) -> Painter:
-        return self._talk.painter
+        return self._session.painter
 
     async def run(self) -> None:
-        self._painter.say(f"{self._talk.line.scenario.url} · /help for commands\n", "dim")
+        self._painter.say(f"{self._session.run.scenario.url} · /help for commands\n", "dim")
         while (text := await self._read()) not in (None, "/quit", "/exit"):
             try:
                 await self._obey(text or "")
@@ -55,7 +55,7 @@ class Chat:
         await self._save_on_leaving()
 
     async def _read(self) -> str | None:
-        accent = self._talk.line.conversation.context.accent
+        accent = self._session.run.conversation.context.accent
         marker: StyleAndTextTuples = [
             (f"bold bg:{accent}" if accent else "bold ansicyan", ">"),
             ("", " "),
@@ -69,7 +69,7 @@ class Chat:
 
     async def _obey(self, text: str) -> None:
         command, _, argument = text.partition(" ")
-        conversation = self._talk.line.conversation
+        conversation = self._session.run.conversation
         match command:
             case "":
                 pass
@@ -81,11 +81,11 @@ class Chat:
                 self._painter.say(f"{dump(state, indent=2).decode()}\n")
             case "/save":
                 await self._save(
-                    _path(argument) or self._talk.save_to or await self._ask_for_file()
+                    _path(argument) or self._session.save_to or await self._ask_for_file()
                 )
             case "/new":
                 await self._save_on_leaving()
-                self._talk.start_anew()
+                self._session.start_anew()
                 self._painter.say("A new conversation.\n", "dim")
             case "/retry":
                 await self._retry()
@@ -99,7 +99,7 @@ class Chat:
                 await self._play(partial(conversation.send, message))
 
     async def _retry(self) -> None:
-        conversation = self._talk.line.conversation
+        conversation = self._session.run.conversation
         if note := conversation.in_flight_note():
             self._painter.say(f"{note} Sending it again can run it a second time.", "yellow")
             if not await confirm("Send it again?"):
@@ -109,11 +109,11 @@ class Chat:
     async def _play(self, turn: Callable[[], Awaitable[object]]) -> None:
         self._painter.line()
         with silenced():
-            exit_code = await self._talk.play(turn)
-        path = self._talk.save_to
-        if exit_code == 0 and path and self._talk.may_write(path):
-            self._talk.save(path, quietly=True)  # now, since a terminal can close at any time
-        if self._talk.line.conversation.is_open:
+            exit_code = await self._session.play(turn)
+        path = self._session.save_to
+        if exit_code == 0 and path and self._session.may_write(path):
+            self._session.save(path, quietly=True)  # now, since a terminal can close at any time
+        if self._session.run.conversation.is_open:
             self._say_what_is_open()
 
     def _say_what_is_open(self) -> None:
@@ -122,14 +122,14 @@ class Chat:
         )
 
     async def _save_on_leaving(self) -> None:
-        if self._talk.line.conversation.turns:
-            await self._save(self._talk.save_to)
+        if self._session.run.conversation.turns:
+            await self._save(self._session.save_to)
 
     async def _save(self, path: Path | None) -> None:
-        while path and not (self._talk.may_write(path) or await confirm(f"Overwrite {path}?")):
+        while path and not (self._session.may_write(path) or await confirm(f"Overwrite {path}?")):
             path = await self._ask_for_file()
         if path:
-            self._talk.save(path)
+            self._session.save(path)
 
     async def _ask_for_file(self) -> Path | None:
         session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)

@@ -15,8 +15,8 @@ from signoff.blocks.calls import CallBlock
 from signoff.blocks.content import TextBlock
 from signoff.blocks.context import Context
 from signoff.core.call import Call
-from signoff.harmless import visible
 from signoff.redaction import Redactor
+from signoff.sanitize import visible
 from signoff.ui_actions import UIAction
 from signoff.values import as_text, parse
 

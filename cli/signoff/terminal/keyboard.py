@@ -15,8 +15,8 @@ from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 
 from signoff.errors import UnansweredError
-from signoff.harmless import visible
 from signoff.running.signals import until_interrupted
+from signoff.sanitize import visible
 
 _LULL_SECONDS = 0.25
 """Before a card, so that a key meant for the last one cannot land on it."""

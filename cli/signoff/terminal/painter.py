@@ -12,10 +12,10 @@ from rich.text import Text
 from signoff.blocks.block import Block
 from signoff.blocks.typed import ToolBlock
 from signoff.files import write_out
-from signoff.foreign import blaming, name_of
-from signoff.harmless import disarm
+from signoff.plugin_calls import name_of, wrap_plugin_errors
 from signoff.plugins.parts import Renderer
 from signoff.redaction import Redactor
+from signoff.sanitize import disarm
 from signoff.terminal.cleaning import cleaned, printable
 from signoff.values import shorten
 
@@ -38,7 +38,7 @@ class Painter(Console):
         """What the first renderer for it makes of a cleaned block. rich calls this."""
         for renderer in self.renderers:
             if renderer.draw is not None:
-                with blaming(f"the renderer {name_of(renderer.draw)}"):
+                with wrap_plugin_errors(f"the renderer {name_of(renderer.draw)}"):
                     if renderer.applies_to(block):
                         return _with_any_untyped_result(block, renderer.draw(block))
         return Text(block.summary())
@@ -49,7 +49,7 @@ class Painter(Console):
 
     def show(self, renderable: RenderableType, when_ready: Callable[[], object] = tuple) -> None:
         """`when_ready` is called between the rendering, which can be slow, and the printing."""
-        with blaming("a renderer"):
+        with wrap_plugin_errors("a renderer"):
             segments = list(self.render(Filtered(renderable)))
         if self.is_terminal:
             with self:  # buffers until the block ends

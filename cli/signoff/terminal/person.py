@@ -5,10 +5,10 @@ from signoff.blocks.paused import PauseBlock
 from signoff.core.decision import Decision
 from signoff.driver.policy import Objection
 from signoff.errors import PluginError
-from signoff.foreign import blaming, name_of
+from signoff.plugin_calls import name_of, wrap_plugin_errors
 from signoff.plugins.registry import Plugins
 from signoff.redaction import Redactor
-from signoff.running.session import Line
+from signoff.running.session import ScenarioRun
 from signoff.terminal.cleaning import cleaned
 from signoff.terminal.keyboard import Keyboard
 from signoff.terminal.painter import Painter
@@ -22,7 +22,7 @@ async def ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -
     shown = cleaned(block, painter.redactor)
     # A UI action keeps its own card when an interrupt gates it.
     subjects = [shown, shown.action] if isinstance(shown, PauseBlock) else [shown]
-    with blaming("a renderer's condition"):
+    with wrap_plugin_errors("a renderer's condition"):
         asker, subject = next(
             (renderer.ask, subject)
             for renderer in painter.renderers
@@ -32,7 +32,7 @@ async def ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -
     with keyboard.input.raw_mode():
         while True:
             await keyboard.settle()
-            with blaming(f"the renderer {name_of(asker)}"):
+            with wrap_plugin_errors(f"the renderer {name_of(asker)}"):
                 decision = await asker(subject, prompt)
             if not isinstance(decision, Decision):
                 raise PluginError(f"the renderer {name_of(asker)} must return a Decision")
@@ -43,14 +43,14 @@ async def ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -
             await prompt.choose({"r": "answer again"})
 
 
-def recap(line: Line) -> None:
+def recap(run: ScenarioRun) -> None:
     """Show the turn so far to someone who is about to be asked and has not been watching."""
     painter, turn = (
-        Painter(line.scenario.plugins.renderers, line.redactor),
-        line.conversation.context.turn,
+        Painter(run.scenario.plugins.renderers, run.redactor),
+        run.conversation.context.turn,
     )
-    painter.say(f"\n── {line.scenario.name} ──\n\n> {turn.say}\n", "bold")
+    painter.say(f"\n── {run.scenario.name} ──\n\n> {turn.say}\n", "bold")
     for block in turn.blocks:
-        if block not in line.conversation.waiting and block.summary():
+        if block not in run.conversation.waiting and block.summary():
             painter.show(painter.picture(block))
             painter.line()

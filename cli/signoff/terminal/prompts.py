@@ -18,7 +18,7 @@ from rich.text import Text
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.driver.policy import Objection
 from signoff.files import read_text
-from signoff.harmless import visible
+from signoff.sanitize import visible
 from signoff.terminal.cleaning import printable
 from signoff.terminal.keyboard import Keyboard, interrupt, leave_unanswered
 from signoff.terminal.painter import Filtered, Painter

@@ -21,8 +21,8 @@ def first_parameter_type(function: Callable[..., Any]) -> Any:
     return get_type_hints(function).get(first) if inspect.isroutine(function) else None
 
 
-class blaming:
-    """Reports what is raised inside the `with` block as this plugin code's fault."""
+class wrap_plugin_errors:
+    """A context manager that reports what is raised inside it as this plugin code's fault."""
 
     def __init__(self, culprit: str) -> None:
         self._culprit = culprit

@@ -13,7 +13,7 @@ from signoff.errors import ReplayError
 _OWNER = re.compile(rb'"scenario":\s*("(?:[^"\\]|\\.)*")')
 
 
-class Shelf:
+class RecordingIndex:
     def __init__(self, folder: Path, suite: Sequence[Path]) -> None:
         """`suite` is every scenario found, so that all shards agree on the names."""
         self._folder = folder

@@ -20,7 +20,7 @@ from signoff.terminal.painter import Painter
 from signoff.terminal.screen import Screen
 
 
-class Talk:
+class ChatSession:
     def __init__(
         self,
         session: Session,
@@ -34,21 +34,21 @@ class Talk:
         self.start_anew()
 
     def start_anew(self) -> None:
-        self.line = line = self._session.open(self._scenario)
-        self.painter = Painter(line.scenario.plugins.renderers, line.redactor)
+        self.run = run = self._session.open(self._scenario)
+        self.painter = Painter(run.scenario.plugins.renderers, run.redactor)
         # In a pipe, only the conversation goes to standard output.
-        self._asides = self.painter if self._attended else Painter((), line.redactor, sys.stderr)
+        self._asides = self.painter if self._attended else Painter((), run.redactor, sys.stderr)
         self._saved: set[Path] = set()
-        Screen(self.painter, line.conversation)
+        Screen(self.painter, run.conversation)
         if self._attended:
             from signoff.terminal.person import ask
 
-            line.policy.person = partial(ask, line.scenario.plugins)
+            run.policy.person = partial(ask, run.scenario.plugins)
 
     async def play(self, turn: Callable[[], Awaitable[object]]) -> int:
         """See a turn through, say what went wrong, and give the exit code for it."""
         errors: list[SignoffError] = []
-        context = self.line.conversation.context
+        context = self.run.conversation.context
 
         async def attempt() -> None:
             try:
@@ -57,10 +57,10 @@ class Talk:
                 errors.extend(context.turn.errors if error in context.turn.errors else [error])
 
         if not await until_interrupted(attempt()):
-            errors += [interruption(self.line), *context.turn.errors]
+            errors += [interruption(self.run), *context.turn.errors]
         painter = self._asides
-        while self.line.policy.warnings:
-            painter.say(f"warning: {self.line.policy.warnings.pop(0)}", "yellow")
+        while self.run.policy.warnings:
+            painter.say(f"warning: {self.run.policy.warnings.pop(0)}", "yellow")
         for error in errors:
             hint = how_to_answer(error.gates) if isinstance(error, Undecided) else ""
             label = "" if error.kind == "interrupted" else "error: "
@@ -71,8 +71,8 @@ class Talk:
         return not path.exists() or path.resolve() in self._saved
 
     def save(self, path: Path, quietly: bool = False) -> None:
-        turns = self.line.conversation.turns
-        text, notes = as_scenario(turns, self._sources, path, self.line.redactor)
+        turns = self.run.conversation.turns
+        text, notes = as_scenario(turns, self._sources, path, self.run.redactor)
         write_atomically(path, text)
         self._saved.add(path.resolve())
         if not quietly:

@@ -19,11 +19,11 @@ from signoff.errors import (
     UsageError,
 )
 from signoff.files import check_writable, write_atomically
-from signoff.recording.format import Exchange, Failure, Meaning, Recording
+from signoff.recording.format import Exchange, Failure, Recording, RequestSummary
+from signoff.recording.index import RecordingIndex, reference
 from signoff.recording.scrubbing import scrubbed, trimmed
-from signoff.recording.shelf import Shelf, reference
 from signoff.redaction import MASK, Redactor
-from signoff.running.session import Tapes
+from signoff.running.session import TransportFactory
 from signoff.scenario.resolve import Scenario
 from signoff.transport import Transport
 from signoff.values import Json, Obj, brief, dump, parse, same
@@ -31,12 +31,12 @@ from signoff.values import Json, Obj, brief, dump, parse, same
 _ERRORS = {error.kind: error for error in (TransportError, ProtocolError, PluginError)}
 
 
-class _Tape(Transport):
+class _RecordingTransport(Transport):
     def __init__(self, scenario: Scenario, redactor: Redactor) -> None:
         self._scenario, self._redactor = scenario, redactor
         self._sent: set[str] = set()
 
-    def _meaning(self, request: Obj) -> Meaning:
+    def _summarise(self, request: Obj) -> RequestSummary:
         ours = f"{request['threadId']}-"
         fresh = [
             message
@@ -45,20 +45,24 @@ class _Tape(Transport):
             if message["id"].startswith(ours) and message["id"] not in self._sent
         ]
         self._sent.update(message["id"] for message in fresh)
-        return Meaning.of(request, fresh, self._scenario.setup.forwarded_props)
+        return RequestSummary.of(request, fresh, self._scenario.setup.forwarded_props)
 
-    def _masked(self, meaning: Meaning) -> Meaning:
-        return Meaning(**{key: self._redactor.value(value) for key, value in meaning})
+    def _masked(self, summary: RequestSummary) -> RequestSummary:
+        return RequestSummary(**{key: self._redactor.value(value) for key, value in summary})
 
 
-class Recorder(_Tape):
+class Recorder(_RecordingTransport):
     def __init__(
-        self, shelf: Shelf, scenario: Scenario, redactor: Redactor, live: Callable[[], Transport]
+        self,
+        index: RecordingIndex,
+        scenario: Scenario,
+        redactor: Redactor,
+        live: Callable[[], Transport],
     ) -> None:
         super().__init__(scenario, redactor)
-        self._live, self._shelf = live(), shelf
+        self._live, self._index = live(), index
         self._dialects = Dialects(scenario.setup.dialects, declared=None)
-        self._path = shelf.to_write(Path(scenario.file))
+        self._path = index.to_write(Path(scenario.file))
         owner = reference(Path(scenario.file), self._path)
         self._recording = Recording(scenario=owner, thread_id=self._live.new_thread_id())
 
@@ -67,7 +71,7 @@ class Recorder(_Tape):
 
     async def run(self, request: bytes, receive: Callable[[str], None]) -> None:
         parsed = parse(request)
-        exchange = Exchange(at=datetime.now(UTC), request=self._meaning(parsed))
+        exchange = Exchange(at=datetime.now(UTC), request=self._summarise(parsed))
         self._recording.tools = parsed["tools"]
         self._recording.exchanges.append(exchange)
         started, elapsed_ms, in_client = time.monotonic(), 0, False
@@ -99,11 +103,11 @@ class Recorder(_Tape):
         return reading
 
     def finish(self, passed: bool) -> None:
-        if self._path not in self._shelf.failures:
+        if self._path not in self._index.failures:
             recording = self._redactor.thoroughly(self._redacted, self._recording)
             write_atomically(self._path, recording.as_text())
         if not passed:
-            self._shelf.failures.add(self._path)
+            self._index.failures.add(self._path)
 
     def _redacted(self, recording: Recording) -> Recording:
         recording.tools = self._redactor.value(recording.tools)
@@ -122,12 +126,16 @@ class Recorder(_Tape):
         return Failure(kind="transport", message=words)
 
 
-class Replayer(_Tape):
+class Replayer(_RecordingTransport):
     def __init__(
-        self, shelf: Shelf, scenario: Scenario, redactor: Redactor, live: Callable[[], Transport]
+        self,
+        index: RecordingIndex,
+        scenario: Scenario,
+        redactor: Redactor,
+        live: Callable[[], Transport],
     ) -> None:
         super().__init__(scenario, redactor)
-        self._path = shelf.to_read(Path(scenario.file))
+        self._path = index.to_read(Path(scenario.file))
         try:
             self._recording = Recording.read(self._path)
         except UsageError as error:
@@ -145,7 +153,7 @@ class Replayer(_Tape):
 
     async def run(self, request: bytes, receive: Callable[[str], None]) -> None:
         parsed = parse(request)
-        sent = self._masked(self._meaning(parsed)).as_written()
+        sent = self._masked(self._summarise(parsed)).as_written()
         if self._played == len(self._recording.exchanges):
             raise ReplayError(f"{self._path} ends before this request: {brief(sent)}")
         exchange = self._recording.exchanges[self._played]
@@ -195,10 +203,12 @@ def _diff(recorded: Obj, sent: Obj) -> str:
     return "\n".join(f"  {line}" for line in lines if not line.startswith("@@"))
 
 
-def tapes_for(suite: Sequence[Path], record: Path | None, replay: Path | None) -> Tapes:
+def transports_for(
+    suite: Sequence[Path], record: Path | None, replay: Path | None
+) -> TransportFactory:
     if record:
         check_writable(record, folder=True)
-        return partial(Recorder, Shelf(record, suite))
+        return partial(Recorder, RecordingIndex(record, suite))
     if replay is None or not replay.is_dir():
         raise UsageError(f"{replay}: there is no such folder of recordings")
-    return partial(Replayer, Shelf(replay, suite))
+    return partial(Replayer, RecordingIndex(replay, suite))
