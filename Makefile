@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test check interop bench format recordings screenshot
+.PHONY: demo test check interop mutants bench format recordings screenshot
 
 demo: $(READY)
 	$(BIN)/signoff demo
@@ -19,6 +19,10 @@ check: $(READY)
 # Needs Node.js. Each framework's server gets an environment of its own, through uv.
 interop: $(READY) tests/node_modules
 	$(BIN)/pytest -m interop -n 3 --dist loadgroup
+
+# `make mutants ONLY=core/rules` takes only the modules with that in their path.
+mutants: $(READY)
+	$(BIN)/python -m tests.mutants $(ONLY)
 
 bench: $(READY) tests/node_modules
 	$(BIN)/python -m tests.benchmarks.compare
