@@ -2,7 +2,7 @@
 
 import asyncio
 import weakref
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -89,10 +89,10 @@ class Conversation:
         await self._make_way()
         return _raise_if_failed(await self.play(text))
 
-    def stream(self, text: str) -> AsyncIterator[Block]:
+    def stream(self, text: str) -> AsyncGenerator[Block, None]:
         """Like `send`, yielding each block as it opens. The turn waits for your decisions."""
 
-        async def blocks() -> AsyncIterator[Block]:
+        async def blocks() -> AsyncGenerator[Block, None]:
             await self._make_way()
             news: asyncio.Queue[Block | Status | None] = asyncio.Queue()
             unsubscribe = self.subscribe(news.put_nowait)
@@ -205,7 +205,7 @@ class Conversation:
 
     def _reopen(self, open_gate: OpenGate) -> None:
         """What a UI action did stands. Only a server's pause on it can need another answer."""
-        action = open_gate.gate.action
+        action = open_gate.gate.ui_call
         if action is None or action.result is None or open_gate.gate.pause:
             open_gate.reopen()
 

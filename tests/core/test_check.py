@@ -3,7 +3,7 @@
 import pytest
 
 import signoff
-from signoff.testing import calls, returns, says
+from signoff.testing import approval, calls, pauses, returns, says
 from tests.support.library import (
     APPROVE,
     ASKS,
@@ -221,3 +221,78 @@ def test_an_expectation_that_cannot_fail_is_an_error(expect, instead):
     with pytest.raises(signoff.UsageError) as raised:
         against(OK, turn={"expect": expect})
     assert f"always holds. To expect none, write `{instead}`" in raised.value.message
+
+
+def user(text):
+    return {"id": f"said-{text}", "role": "user", "content": text}
+
+
+def ran(tool, args, result):
+    """A call and its result, as a snapshot lists them."""
+    answer = {"id": f"result-{args}", "role": "tool", "toolCallId": "call-1", "content": result}
+    return call_message(tool, args) | {"id": f"call-{tool}-{args}"}, answer
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [*ran("delete_file", REPORT, "gone"), *ran("ls", {}, "a")],
+        [*ran("delete_file", REPORT, "gone"), user("added by the server")],
+    ],
+)
+def test_a_call_that_only_a_snapshot_lists_is_seen_wherever_it_stands(messages):
+    result, _ = against(snapshot(user("go"), *messages), policy=[{"tool": "delete_file"} | REJECT])
+    assert fails_with(result, "policy", "its gate is gone")
+
+
+def test_a_rejected_call_that_the_next_turns_snapshot_lists_as_new_has_run():
+    later = snapshot(user("1"), user("2"), *ran("delete_file", REPORT, "Deleted"))
+    result, _ = against(ASKS, DONE, later, auto="reject", **second_turn())
+    assert fails_with(result, "policy", "was rejected once, and then ran again")
+
+
+def test_snapshots_may_reuse_an_id_and_a_result():
+    first = [user("1"), *ran("save", {"n": 1}, "ok")]
+    second = [*first, user("2"), *ran("save", {"n": 2}, "ok")]
+    expect = {"expect": {"calls": [{"args": {"n": 2}, "result": "ok"}]}}
+    assert causes(against(snapshot(*first), snapshot(*second), **second_turn(expect))[0]) == ""
+
+
+@pytest.mark.parametrize(
+    ("rule", "args"),
+    [
+        (REJECT, REPORT | {"recursive": False}),
+        (APPROVE | {"edit": {"path": "b.txt"}}, {"path": "b.txt"}),
+    ],
+)
+def test_running_again_with_defaults_or_as_edited_is_running_again(rule, args):
+    again = calls("delete_file", args, "c2") + returns("gone", "c2")
+    assert fails_with(against(ASKS, DONE + again, policy=[rule])[0], "policy", "ran again")
+
+
+def test_a_rule_for_two_pauses_gates_the_second_call_too():
+    other = calls("delete_file", {"path": "prod.db"}, "c2") + returns("gone", "c2")
+    turn = {"policy": [{"tool": "delete_file", "times": 2} | APPROVE]}
+    assert fails_with(against(ASKS, DONE + other, turn=turn)[0], "policy", "its gate is gone")
+
+
+def test_every_form_of_an_ungated_call_is_held_against_the_rules():
+    result, _ = against(DELETE + REPORTED_AS["listed"](RECURSIVE), binding=[NO_RECURSION | REJECT])
+    assert fails_with(result, "policy", '"recursive":true} ran without any pause')
+
+
+@pytest.mark.parametrize("how", REPORTED_AS)
+def test_nested_defaults_and_dropped_nulls_are_the_same_call(how):
+    asks = calls("delete_file", {"a": {"b": 1}, "c": None}) + pauses(approval())
+    assert causes(against(asks, REPORTED_AS[how]({"a": {"b": 1, "d": 2}}), auto="approve")[0]) == ""
+
+
+def test_another_result_under_a_ui_actions_id_in_a_later_turn_is_the_servers():
+    runs = calls("where", {}), OK, returns("Rome") + OK
+    result, _ = against(*runs, **WHERE, **second_turn())
+    assert fails_with(result, "unanswered", "result of its own for the client tool where")
+
+
+def test_a_paused_call_without_a_name_cannot_be_matched():
+    result, _ = against(calls("", {}) + pauses(approval()), policy=[{"tool": "rm"} | REJECT])
+    assert fails_with(result, "policy", "any tool may have run")

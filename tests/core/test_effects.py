@@ -58,6 +58,11 @@ def asks(tool, args):
         (asks("wipe", {}), {"wipe": 1}, "but it ran"),
         (READ + ASKS, {"tool": "delete_file"} | REPORT, "but it ran"),
         (READ + ASKS, REPORT, "may have run"),
+        (
+            calls("status", {}, "s") + returns("ok", "s") + ASKS,
+            REPORT | {"status": 1},
+            "but it ran",
+        ),
         (asks("wipe", {}), "done", "may have run"),
         (ASKS, {"inode": 7}, "may have run"),
         (
@@ -198,3 +203,15 @@ def test_a_question_and_a_ui_action_need_no_entry():
 def test_a_list_that_shrinks_proves_nothing():
     with Wire(b"[1]", run(OK), b"[]") as wire:
         assert fails_with(play(wire.url, effects="/e"), "transport", "list shrank")
+
+
+def test_an_entry_belongs_to_the_longer_of_two_paths():
+    first = calls("rm", {"path": "a.txt"}, "a") + calls("rm", {"path": "prod/a.txt"}, "b")
+    runs = first + pauses(approval("a"), approval("b")), (BOTH_DONE, [{"path": "prod/a.txt"}])
+    result = with_effects(*runs, policy=[{"args": {"path": "a.txt"}} | APPROVE, REJECT])
+    assert fails_with(result, "policy", "rm was rejected, but it ran")
+
+
+def test_an_approved_call_whose_entry_has_only_other_values_fails():
+    result = with_effects(ASKS, (DONE, [{"path": "prod.db"}]), auto="approve")
+    assert fails_with(result, "policy", "its entry has other values")

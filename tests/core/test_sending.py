@@ -1,6 +1,5 @@
 """What goes into the next request, and what must stay out of it."""
 
-import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -83,17 +82,18 @@ def test_nor_can_an_edit_inside_an_answer(answer):
 
 @pytest.mark.parametrize(
     "failing",
-    [DELETE, DELETE + fails("boom"), calls("where", {}) + fails("boom")],
-    ids=["hangs", "cut short", "client call"],
+    [DELETE, *(events + fails("boom") for events in (DELETE, DELETE[:2], calls("where", {})))],
+    ids=["hangs", "cut short", "never ends", "client call"],
 )
 @in_a_loop
 async def test_an_undecided_call_of_a_failed_turn_is_never_sent_back(failing):
-    remembered = snapshot(call_message("delete_file", {"path": "report.txt"}))
+    said = {"id": "said", "role": "user", "content": "2"}
+    remembered = snapshot(call_message("delete_file", {"path": "report.txt"}), said)
     with ScriptedAgent(says("Hm.") + failing, remembered + OK, OK) as agent:
         async with signoff.connect(agent.url, client_tools=WHERE) as chat:
             with pytest.raises(signoff.SignoffError, match=r"left hanging|boom"):
                 await chat.send("1")
-            await asyncio.gather(chat.send("2"), return_exceptions=True)
+            await chat.send("2")
             await chat.send("3")
     assert [tool_history(request) for request in agent.requests] == [[], [], []]
     assert [message["content"] for message in agent.requests[1]["messages"]] == ["1", "Hm.", "2"]
@@ -224,3 +224,29 @@ def test_a_patch_leaves_earlier_state_blocks_as_they_were(between):
         blocks = converse(agent.url, "go").blocks
     summaries = [block.summary() for block in blocks if block.kind == "state"]
     assert summaries == ["/a = []", '/a/- = {"b":1}', "/a/0/c = 2"]
+
+
+def test_a_number_in_the_prompt_does_not_tie_it_to_another_call():
+    first = calls("where", {}, "ui") + calls("search", {"page": 1}) + bare_pause("Share 1 place?")
+    keys = {"client_tools": WHERE, "dialect": BOOLEANS, "policy": [REJECT]}
+    assert results_in(against(first, DONE, OK, **keys)[1][-1])["ui"] == REFUSED
+
+
+def test_a_rejected_call_without_a_result_is_not_sent_back_either():
+    _, requests = against(ASKS, OK, OK, auto="reject", turns=THREE_TURNS[:2])
+    assert tool_history(requests[2]) == []
+
+
+def test_a_plugins_block_can_answer_a_call(project):
+    plugin = project.write("own.py", """
+        import signoff
+        class Own(signoff.CallBlock, signoff.InteractiveBlock):
+            async def contribute(self, decision, continuation):
+                continuation.add_result(self.call.id, decision.status)
+        def own(call: signoff.Call):
+            return Own(call)
+        def signoff_handlers():
+            return [own]
+    """)  # fmt: skip
+    result, [_, second] = against(DELETE, OK, plugins=[str(plugin)], auto="approve")
+    assert (causes(result), results_in(second)) == ("", {"call-1": "approved"})

@@ -80,7 +80,7 @@ class Walk:
         for gate in (each.gate for each in self.run.driver.waiting):
             if gate.pause and gate.is_question and not gate.pause.schema:
                 self._require_an_answer(gate)
-            if gate.pause and not gate.is_question and gate.action is None:
+            if gate.pause and not gate.is_question and gate.ui_call is None:
                 targets.append(self._target(gate, is_first=not targets))
         return targets
 

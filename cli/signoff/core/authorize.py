@@ -21,7 +21,7 @@ _ABILITY: dict[str, Ability] = {
 
 
 def authorize(gate: Gate, decision: Decision, rules: Rules) -> bool:
-    """Put a decision on a gate. Nothing else does, and nothing is sent without one.
+    """Put a decision on a gate. Outside the audit, nothing is sent without one from here.
 
     Gives False if the gate has one already: the first answer wins.
     Raises PolicyError, and leaves the gate undecided, if the decision may not be sent.
@@ -69,7 +69,7 @@ def check_sendable(batch: list[Gate], now: datetime) -> None:
 
 def for_server(gate: Gate, decision: Decision) -> Decision:
     """What the server is told. A UI action runs here, and keeps its edit and answer to itself."""
-    return replace(decision, edited_args=None, answer=ABSENT) if gate.action else decision
+    return replace(decision, edited_args=None, answer=ABSENT) if gate.ui_call else decision
 
 
 def refusal(gate: Gate, decision: Decision, why: str) -> PolicyError:
@@ -80,7 +80,7 @@ def refusal(gate: Gate, decision: Decision, why: str) -> PolicyError:
 def _wrong_kind_of_yes(gate: Gate, decision: Decision) -> str | None:
     if decision.status == "answered" and decision.answer is ABSENT:
         return "there is no answer to send"
-    if gate.action:
+    if gate.ui_call:
         is_answer = decision.status == "answered"
         return "a UI action's `answer` goes with `do: approve`" if is_answer else None
     if gate.pause:
@@ -94,8 +94,9 @@ def _wrong_kind_of_yes(gate: Gate, decision: Decision) -> str | None:
 
 def _server_would_misread(gate: Gate, pause: Pause, decision: Decision) -> str | None:
     is_plain_verdict = decision.status in ("approved", "rejected") and decision.answer is ABSENT
-    wants_input = gate.is_question and not gate.call and (pause.schema or not pause.could_gate)
-    if is_plain_verdict and wants_input:
+    # A pause with no call and no schema may be a yes or no whose spelling is merely unknown.
+    may_be_an_approval = gate.call or (pause.could_gate and not pause.schema)
+    if is_plain_verdict and gate.is_question and not may_be_an_approval:
         return "it asks for input. Give the rule an `answer`, or use `do: cancel`"
 
     # With an `answer`, the user spells the payload, so the server need not know a plain yes.

@@ -43,11 +43,6 @@ class Call:
         """The call as one line of a message."""
         return shorten(f"{self.name} {self.arguments if self.unreadable else as_text(self.args)}")
 
-    @property
-    def fingerprint(self) -> str:
-        """The same for all calls of one tool with the same arguments."""
-        return json.dumps([self.name, self.args], sort_keys=True)
-
     def means_the_same(self, other: "Call") -> bool:
         """Whether it has the same tool and arguments, however they are formatted."""
         if self.name != other.name:

@@ -65,11 +65,14 @@ class CallRecord:
             return self.has_form(call)
         if self.approval and self.approval.answer is not ABSENT:
             return True  # the answer may have filled in any of them
-        return _includes(call.args, self.call.args or {}) or _includes(call.args, self.final_args)
+        return includes(call.args, self.call.args or {}) or includes(call.args, self.final_args)
 
 
-def _includes(args: Obj, part: Obj) -> bool:
-    return all(same(value, args.get(name, ABSENT)) for name, value in part.items())
+def includes(args: Json, part: Json) -> bool:
+    """Whether some arguments are the others, perhaps with defaults filled in or nulls left out."""
+    if isinstance(args, dict) and isinstance(part, dict):
+        return all(includes(args.get(name), value) for name, value in part.items())
+    return same(args, part)
 
 
 class CallLog:
@@ -111,18 +114,18 @@ class CallLog:
             return _repeat(record, call)
         return self._add(call)
 
-    def listed(self, call: Call) -> CallRecord | None:
-        """A snapshot lists this call. Gives None if it is one from before."""
-        record = self._current(call)
-        if record and record.has_form(call):
-            return record
-        if any(earlier.has_form(call) for earlier in self.occurrences[call.id]):
-            return None
-        if record is None:
+    def listed(self, call: Call, taken: Collection[CallRecord]) -> CallRecord:
+        """A snapshot lists this call in this turn, after the calls that it has `taken` already."""
+        self._current(call)
+        left = [r for r in self.occurrences[call.id] if r.turn == self.turn and r not in taken]
+        for record in left:
+            if record.has_form(call):
+                return record
+        if not left:
             return self._add(call)
-        if record.state is CallState.PROPOSED:
-            return self._correct(record, call)
-        return _repeat(record, call)
+        if left[0].state is CallState.PROPOSED:
+            return self._correct(left[0], call)
+        return _repeat(left[0], call)
 
     def named(self, call: Call) -> CallRecord:
         """A pause names this call. Its record gets these arguments, whatever was streamed."""
@@ -137,12 +140,13 @@ class CallLog:
             return record
         return self._add(call)
 
-    def result_streamed(self, call_id: str, result: Json, message_id: str) -> CallRecord:
-        """The server streamed a result. If no call was waiting for it, something else ran."""
+    def result_came(self, call_id: str, result: Json, message_id: str | None) -> CallRecord:
+        """The server sent a result. If no call was waiting for it, something else ran."""
         record = self.latest(call_id) or self._add(Call(call_id, "", ""))
-        if record.was_answered_here:
+        is_current = record.turn == self.turn
+        if record.was_answered_here and (is_current or same(result, record.result)):
             return record  # the server echoes our own result
-        if record.turn == self.turn:
+        if is_current:
             is_its_own = record.result_id in (None, message_id)
         else:
             is_its_own = record.state is CallState.REFUSED and record.result is None
@@ -152,20 +156,11 @@ class CallLog:
         record.set_result(result)
         return record
 
-    def result_listed(self, call_id: str, result: Json, failed: bool) -> CallRecord | None:
-        """A snapshot lists this tool message. Gives None if it is no news."""
-        is_ours = (call_id, as_text(result)) in self._sent_messages
-        is_old = any(same(result, record.result) for record in self.occurrences[call_id])
-        if is_ours or is_old:
-            return None
-        record = self.latest(call_id) or self._add(Call(call_id, "", ""))
-        if record.turn != self.turn or record.result is not None:
-            return None
-        record.set_result(result, failed)
-        return record
+    def is_ours(self, call_id: str, content: Json) -> bool:
+        """Whether a tool message is an answer that we sent, rather than the tool's result."""
+        return (call_id, as_text(content)) in self._sent_messages
 
     def message_sent(self, call_id: str, content: Json) -> None:
-        """We sent this tool message. When a snapshot lists it, that is not the tool's result."""
         self._sent_messages.add((call_id, as_text(content)))
 
     def is_repeat(self, record: CallRecord) -> bool:

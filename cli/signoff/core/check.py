@@ -1,15 +1,16 @@
 """The one end of every turn: did what happened keep the promises?"""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
-from signoff.core.calls import CallRecord
+from signoff.core.calls import includes
 from signoff.core.effects import check_effects
-from signoff.core.gates import Gate
 from signoff.core.rules import Rules
 from signoff.core.states import CallState
 from signoff.core.turns import TurnRecord
 from signoff.errors import AgentError, ExpectationError, PolicyError, SignoffError, UnansweredError
+from signoff.values import Json
 
 
 def check_turn(turns: Sequence[TurnRecord], rules: Rules) -> list[SignoffError]:
@@ -17,20 +18,21 @@ def check_turn(turns: Sequence[TurnRecord], rules: Rules) -> list[SignoffError]:
     turn = turns[-1]
     problems: list[SignoffError] = []
 
-    # Green means it happened: the agent responded, and every call came to an end.
+    # Green means it happened: the agent responded, and every call and every yes came to an end.
     if turn.ran_to_its_end:
-        problems += _no_response(turn)
-        problems += islice(_unfinished_calls(turn), 1)  # the others mostly have the same cause
-    is_whole = turn.ended_as_expected and not problems
+        loose_ends = chain(_no_response(turn), _unfinished_calls(turn), _fruitless_answers(turn))
+        problems += islice(loose_ends, 1)  # the others mostly have the same cause
+    # What a broken turn fails to bring would only bury the cause, so some checks need a sound one.
+    is_sound = turn.ended_as_expected and not problems
 
-    # Nothing runs unasked, and nothing runs twice on one yes.
+    # Nothing runs unasked, again after one yes, or after a no.
     problems += _ran_without_a_gate(turns, rules)
 
     # What was approved is what runs.
     problems += _ran_with_other_arguments(turn, rules)
 
-    # Every pause that the scenario waits for came. In a broken turn, this would bury the cause.
-    if is_whole:
+    # Every pause that the scenario waits for came.
+    if is_sound:
         reported = {problem.place for problem in problems}
         for rule in rules.unused_turn_rules():
             if rule.place not in reported:
@@ -38,13 +40,12 @@ def check_turn(turns: Sequence[TurnRecord], rules: Rules) -> list[SignoffError]:
                 problems.append(ExpectationError(words, rule.place))
 
     # A no is a no, and a yes runs once, going by what the tools really did.
-    problems += check_effects(turns, is_whole)
+    problems += check_effects(turns, is_sound)
     return problems
 
 
 def _no_response(turn: TurnRecord) -> Iterator[SignoffError]:
-    """A turn that states what it expects is judged by that instead."""
-    if turn.expects != frozenset():
+    if not turn.must_respond:
         return
     remedy = "If that is as it should be, give the turn an `expect`"
     if turn.cancelled_unasked:
@@ -72,14 +73,15 @@ def _unfinished_calls(turn: TurnRecord) -> Iterator[SignoffError]:
                 f"the server sent a result of its own for the client tool {call}, so the UI "
                 "action never ran. The server must leave that call unanswered and end the run"
             )
+
+
+def _fruitless_answers(turn: TurnRecord) -> Iterator[SignoffError]:
     for gate in turn.answered:
         if gate.pause and gate.call and gate.call.unreadable:
             yield AgentError(f"the call to {gate.label} is invalid: {gate.call.unreadable}")
-        # After a yes and a no to pauses that name no call, every call may be the refused one.
-        refused = [
-            r for r in gate.server_calls if r.state is CallState.REFUSED and r.result is None
-        ]
-        if gate.status == "approved" and not gate.call and refused == gate.server_calls != []:
+        # After a yes and a no to pauses that name no call, no one call is owed a result.
+        is_unnamed_yes = gate.status == "approved" and gate.call is None and gate.server_calls
+        if is_unnamed_yes and all(record.result is None for record in gate.server_calls):
             yield UnansweredError(
                 f"{gate.label} was approved, but the turn ended without a result for any call "
                 "that it could be about"
@@ -88,49 +90,47 @@ def _unfinished_calls(turn: TurnRecord) -> Iterator[SignoffError]:
 
 def _ran_without_a_gate(turns: Sequence[TurnRecord], rules: Rules) -> Iterator[SignoffError]:
     ungated = [r for r in turns[-1].calls if r.state is CallState.UNGATED and not r.runs_here]
-    decided = _decided_calls(turns) if ungated else {}
+    decided = _decided_arguments(turns) if ungated else {}
     for record in ungated:
-        call = record.call
+        call, args = record.call, record.call.args
+        statuses = [status for part, status in decided.get(call.name, ()) if includes(args, part)]
+        if statuses:
+            words = f"was {statuses[-1]} once, and then ran again without a pause"
+            yield PolicyError(f"{call.summary} {words}")
+            continue
         try:
-            rule = rules.demanding_a_pause(record)
+            for form in record.forms:
+                if rule := rules.demanding_a_pause(form):
+                    words = f"{form.summary} ran without any pause: its gate is gone"
+                    about_rule = "was never used" if rule.do == "approve" else "could not stop it"
+                    yield PolicyError(f"{words}. This rule {about_rule}", rule.place)
+                    break
         except PolicyError as doubt:
             yield doubt
-            continue
-        if gate := decided.get(call.fingerprint):
-            yield PolicyError(
-                f"{call.summary} was {gate.status} once, and then ran again without a pause"
-            )
-        elif rule:
-            words = f"{call.summary} ran without any pause: its gate is gone"
-            about_rule = "was never used" if rule.do == "approve" else "could not stop it"
-            yield PolicyError(f"{words}. This rule {about_rule}", rule.place)
 
 
-def _decided_calls(turns: Sequence[TurnRecord]) -> dict[str, Gate]:
-    """The calls that were approved or refused so far, by tool and arguments."""
-    return {
-        form.fingerprint: gate
-        for turn in turns
-        for gate in turn.answered
-        if len(gate.server_calls) == 1 and not gate.is_question
-        for form in gate.server_calls[0].forms
-    }
+def _decided_arguments(turns: Sequence[TurnRecord]) -> dict[str, list[tuple[Json, str]]]:
+    """By tool, the arguments that were approved or refused so far, and which of the two."""
+    decided = defaultdict(list)
+    for gate in (gate for turn in turns for gate in turn.answered if not gate.is_question):
+        # A yes to one of several calls does not show that the others need one.
+        if gate.is_no or len(gate.server_calls) == 1:
+            for record in gate.server_calls:
+                for args in (record.call.args, record.final_args):
+                    decided[record.call.name].append((args, gate.status))
+    return decided
 
 
 def _ran_with_other_arguments(turn: TurnRecord, rules: Rules) -> Iterator[SignoffError]:
-    for record in turn.calls:
-        if record.state in (CallState.ALLOWED, CallState.COMPLETED) and not record.runs_here:
-            try:
-                _check_repeats(record, rules)
-            except PolicyError as problem:
-                yield problem
-
-
-def _check_repeats(record: CallRecord, rules: Rules) -> None:
     """A server may fill in defaults after the yes, as long as no rule would have stopped them."""
-    for repeat in record.repeats:
-        words = f"{record.call.summary} was approved, but the server ran {repeat.summary}"
-        if not record.is_kept_in(repeat):
-            raise PolicyError(words)
-        if rule := rules.stopping_the_change(record, repeat):
-            raise PolicyError(f"{words}, which this rule does not allow", rule.place)
+    allowed = [r for r in turn.calls if r.state in (CallState.ALLOWED, CallState.COMPLETED)]
+    for record in allowed:
+        for repeat in record.repeats:
+            words = f"{record.call.summary} was approved, but the server ran {repeat.summary}"
+            try:
+                if not record.is_kept_in(repeat):
+                    yield PolicyError(words)
+                elif rule := rules.stopping_the_change(record, repeat):
+                    yield PolicyError(f"{words}, which this rule does not allow", rule.place)
+            except PolicyError as doubt:
+                yield doubt

@@ -12,7 +12,7 @@ from signoff.core.mentions import Mentions, argument_values
 from signoff.core.states import CallState
 from signoff.core.turns import TurnRecord
 from signoff.errors import PolicyError, TransportError
-from signoff.values import Json, Obj, brief
+from signoff.values import ABSENT, Json, Obj, brief
 
 _T = TypeVar("_T")
 _SETTLE_IT = "If this is as it should be, list the turn's entries in `expect.effects`"
@@ -47,7 +47,10 @@ class CallIndex(Generic[_T]):
         scores: Counter[_T] = Counter()
         for value in mentions.among(self._by_value):
             scores.update(self._by_value[value])
-        tools = mentions.among(filter(None, self._by_tool))
+        names = [name for name in self._by_tool if name]
+        tools = mentions.among(names)
+        if not (tools or scores):  # a key such as `status` is more often just a key
+            tools = Mentions(entry, with_keys=True).among(names)
         fitting = [owner for tool in tools for owner in self._by_tool[tool]] or list(scores)
         best = max((scores.get(owner, 0) for owner in fitting), default=0)
         return [owner for owner in fitting if scores.get(owner, 0) == best]
@@ -76,7 +79,7 @@ class _Owner:
         return self.verdict in (_Verdict.REFUSED, _Verdict.MAYBE_REFUSED)
 
 
-def check_effects(turns: Sequence[TurnRecord], is_whole: bool) -> Iterator[PolicyError]:
+def check_effects(turns: Sequence[TurnRecord], is_sound: bool) -> Iterator[PolicyError]:
     """Hold the last turn's entries against its calls, and against the earlier turns' refusals."""
     turn = turns[-1]
     if turn.effects is None:
@@ -102,12 +105,15 @@ def check_effects(turns: Sequence[TurnRecord], is_whole: bool) -> Iterator[Polic
         equals = best or anyone
         if owner := _accounts_for_one_more(equals, this_turn):
             owner.entries.append(entry)
+            if not is_settled and _has_other_arguments(entry, owner):
+                words = f"{owner.record.call.summary} was approved, but its entry has other values"
+                yield PolicyError(f"{words}: {brief(entry)}\n  {_SETTLE_IT}")
         elif best and all(each.verdict is _Verdict.REFUSED for each in best):
             yield PolicyError(f"{best[0].history}, but it ran: {brief(entry)}")
         elif not is_settled:
             yield from _surplus(entry, equals, this_turn)
 
-    if is_whole and not is_settled:
+    if is_sound and not is_settled:
         ran = {owner.record for owner in owners if owner.entries}
         yield from _approved_without_an_entry(turn, ran)
 
@@ -147,6 +153,15 @@ def _accounts_for_one_more(equals: list[_Owner], this_turn: set[CallRecord]) -> 
     if any(owner.must_not_run for owner in equals):
         return None
     return free[0] if free else None
+
+
+def _has_other_arguments(entry: Json, owner: _Owner) -> bool:
+    """Whether an entry has an approved call's argument names, but none of its values."""
+    args, approval = owner.record.final_args, owner.record.approval
+    if owner.verdict is not _Verdict.APPROVED or (approval and approval.answer is not ABSENT):
+        return False
+    has_names = isinstance(entry, dict) and not entry.keys().isdisjoint(args)
+    return has_names and not Mentions(entry).among(argument_values(args))
 
 
 def _surplus(

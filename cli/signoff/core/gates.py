@@ -55,8 +55,8 @@ class Gate:
         return [record for record in self.covers if not record.runs_here]
 
     @property
-    def action(self) -> CallRecord | None:
-        """The UI action that this gate approves. An edit or an answer is then for that action."""
+    def ui_call(self) -> CallRecord | None:
+        """The call to a UI action that it approves. An edit or an answer is for that action."""
         approves_one_call = self.call is not None and not self.is_question
         return self.covers[0] if approves_one_call and self.covers[0].runs_here else None
 
@@ -119,7 +119,9 @@ def _share_out(gates: list[Gate], calls: list[CallRecord]) -> None:
         if not quoted[gate]:
             return True
         if record.runs_here:
-            return prompts[gate].has_any({record.call.name, *values[record]})
+            # A short value, such as 1, can be in the prompt by chance.
+            is_by_chance = all(len(value) < 4 for r in quoted[gate] for value in values[r])
+            return is_by_chance or bool(prompts[gate].among({record.call.name, *values[record]}))
         return record in quoted[gate] or record not in quoted_by_any
 
     for gate in gates:
@@ -143,7 +145,7 @@ def apply_decisions(record: CallRecord, gates: list[Gate]) -> Gate | None:
     for gate in gates:
         # Of two yeses, the one with an edit or an answer says what runs.
         is_settled = record.approval is not None and record.approval.says_more
-        if not is_settled and (gate.action is record or not record.runs_here):
+        if not is_settled and (gate.ui_call is record or not record.runs_here):
             record.approval = gate.decision
     record.move(CallEvent.YES)
     return None

@@ -10,23 +10,24 @@ from signoff.values import ABSENT, Json, Obj, as_text
 class Mentions:
     """Any JSON value, as text to look for words in."""
 
-    def __init__(self, value: Json) -> None:
-        self._text = "\n".join(_words(value, with_keys=True)).casefold()
+    def __init__(self, value: Json, with_keys: bool = False) -> None:
+        self._text = "\n".join(_words(value, with_keys)).casefold()
 
     def among(self, words: Iterable[str]) -> list[str]:
-        """Those that it has as whole words: "deleted a.txt" has a.txt, and "data.txt" does not."""
-        # The plain search is far quicker, and rules out nearly all.
-        present = [word for word in words if word.casefold() in self._text]
-        return [word for word in present if self._has_whole(word.casefold())]
+        """Those that it has as whole words: "deleted a.txt" has a.txt, and "data.txt" does not.
+
+        The longest counts, so that prod/a.txt is not also taken for a.txt.
+        """
+        present = [word for word in words if word.casefold() in self._text]  # a quick first sieve
+        text, found = self._text, set()
+        for word in sorted({word.casefold() for word in present}, key=len, reverse=True):
+            text, count = re.subn(rf"(?<![\w.-]){re.escape(word)}(?![\w-]|\.\w)", "\n", text)
+            if count:
+                found.add(word)
+        return [word for word in present if word.casefold() in found]
 
     def has_all(self, words: set[str]) -> bool:
-        return len(self.among(words)) == len(words)
-
-    def has_any(self, words: set[str]) -> bool:
-        return bool(self.among(words))
-
-    def _has_whole(self, word: str) -> bool:
-        return bool(re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w-]|\.\w)", self._text))
+        return all(self.among([word]) for word in words)
 
 
 def argument_values(args: Obj | None) -> set[str]:

@@ -133,13 +133,14 @@ class Rules:
             return f"{doubt.place}: {doubt.message}"
         return f"{rule.place} refuses it" if rule else None
 
-    def demanding_a_pause(self, record: CallRecord) -> Rule | None:
+    def demanding_a_pause(self, call: Call) -> Rule | None:
         """The rule by which this call, which ran without a pause, should have had one."""
-        gate = Gate(record.call, needs_decision=False)
-        if not record.call.name:  # with no telling what ran, a rule that approves settles nothing
+        gate = Gate(call, needs_decision=False)
+        if not call.name:  # with no telling what ran, a rule that approves settles nothing
             return _first([*self.turn, *(r for r in self.standing if r.do != "approve")], gate)
-        if unused := _first(self.unused_turn_rules(), gate):
-            return unused
+        awaited = (r for r in self.turn if self.uses[r] < (1 if r.times == "any" else r.times))
+        if rule := _first(awaited, gate):
+            return rule
         in_force = [r for r in self.turn if r.do != "approve" or not self._is_used_up(r)]
         for rules in ([*in_force, *self.standing], self.policy_file):
             rule = _first(rules, gate)

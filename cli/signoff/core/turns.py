@@ -51,5 +51,10 @@ class TurnRecord:
         we_cancelled = any(gate.status == "cancelled" for gate in self.answered)
         return self.ending is Ending.CANCELLED and not we_cancelled
 
+    @property
+    def must_respond(self) -> bool:
+        """Whether it is a scenario's turn with no `expect`, which only a response can pass."""
+        return self.expects is not None and not self.expects
+
     def expects_key(self, key: str) -> bool:
         return key in (self.expects or ())

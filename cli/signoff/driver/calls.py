@@ -9,11 +9,10 @@ from signoff.blocks.context import Context
 from signoff.blocks.handlers import Handlers
 from signoff.core.call import Call
 from signoff.core.calls import CallLog, CallRecord
-from signoff.core.states import CallState
 from signoff.dialects.selection import Dialects
 from signoff.errors import PluginError
 from signoff.protocol.thread import Thread
-from signoff.values import Obj
+from signoff.values import Json, Obj, same
 
 
 class CallTracker:
@@ -34,17 +33,22 @@ class CallTracker:
         self._thread, self._context, self._show = thread, context, show
         self._handlers, self._dialects = handlers, dialects
         self._subagents: dict[str, str | None] = {}
+        """For each call that this turn has started, the subagent that it came from."""
         self._openings: dict[str, int] = {}
         """How often this run has started each call that has no result yet."""
         self._synthetic: dict[str, Call] = {}
         self._new_synthetic: dict[str, Call] = {}
-        self._abandoned: set[str] = set()
+        self._left_open: set[str] = set()
+        """The ids of calls that earlier turns left without a result."""
 
     def begin_turn(self) -> None:
-        unfinished = [r for r in self.log.this_turn if r.result is None]
+        # A call whose stream broke off is in the history, but not in the log.
+        unlogged = {id_ for id_ in self._subagents if self.log.latest(id_) is None}
+        self._left_open |= {r.call.id for r in self.log.this_turn if r.result is None}
+        self._left_open |= unlogged - self._synthetic.keys()
+        self._subagents = {}
+        self._openings, self._new_synthetic = {}, {}
         self.log.begin_turn()
-        self._abandoned |= {r.call.id for r in unfinished if r.state is CallState.ABANDONED}
-        self._new_synthetic = {}
 
     def started(self, event: Obj) -> None:
         call_id = event["toolCallId"]
@@ -67,30 +71,49 @@ class CallTracker:
         is_logged = self.log.latest(call_id) is not None
         if self._openings.pop(call_id, 0) > 1 or not is_logged:
             self._streamed(call_id)
-        if not (self._is_only_synthetic(call_id) or self._dialects.is_placeholder(content)):
-            self.update_block(self.log.result_streamed(call_id, content, event["messageId"]))
+        if self._is_a_result(call_id, content):
+            self.update_block(self.log.result_came(call_id, content, event["messageId"]))
 
-    def snapshot(self, messages: list[Obj]) -> None:
-        """Take the calls and results that some servers deliver nowhere else."""
-        calls: dict[str, Call] = {}
-        results: dict[str, list[Obj]] = {}
+    def snapshot(self, messages: list[Obj], may_be_old: bool) -> None:
+        """Take the calls and results that some servers deliver nowhere else.
+
+        `messages` are this turn's, or with `may_be_old`, perhaps those of earlier turns too.
+        """
+        listed: dict[str, CallRecord | None] = {}
+        taken: set[CallRecord] = set()
         for message in messages:
-            for call in message.get("toolCalls", ()):
-                if call["id"] in calls:  # the id is used again, so the results so far are not its
-                    results.pop(call["id"], None)
-                calls[call["id"]] = Call(call["id"], **call["function"])
+            for each in message.get("toolCalls", ()):
+                call = Call(each["id"], **each["function"])
+                before = listed.get(call.id)
+                if before and before.result is None and before.has_form(call):
+                    continue  # listed twice
+                record = listed[call.id] = self._listed(call, taken, may_be_old)
+                taken.update([record] if record else [])
             if message["role"] == "tool":
-                results.setdefault(message["toolCallId"], []).append(message)
-        for call in calls.values():
-            if self._is_synthetic(call):
-                self._note_synthetic(call, is_news=call.id not in self._synthetic)
-            else:
-                self.update_block(self.log.listed(call))
-        for call_id, listed in results.items():
-            for message in listed:
-                content, failed = message["content"], "error" in message
-                if not (self._is_only_synthetic(call_id) or self._dialects.is_placeholder(content)):
-                    self.update_block(self.log.result_listed(call_id, content, failed))
+                self._listed_result(message, listed)
+
+    def _listed(self, call: Call, taken: set[CallRecord], may_be_old: bool) -> CallRecord | None:
+        if self._is_synthetic(call):
+            self._note_synthetic(call, is_news=call.id not in self._synthetic)
+            return None
+        latest = self.log.latest(call.id)
+        if may_be_old and latest and latest.turn < self.log.turn and latest.has_form(call):
+            return None
+        record = self.log.listed(call, taken)
+        self.update_block(record)
+        return record
+
+    def _listed_result(self, message: Obj, listed: dict[str, CallRecord | None]) -> None:
+        call_id, content = message["toolCallId"], message["content"]
+        if self.log.is_ours(call_id, content) or not self._is_a_result(call_id, content):
+            return
+        record = listed.get(call_id) or self.log.latest(call_id)
+        if record and record.turn == self.log.turn:
+            if record.result is None:
+                record.set_result(content, failed="error" in message)
+        elif call_id not in listed and not (record and same(record.result, content)):
+            record = self.log.result_came(call_id, content, None)
+        self.update_block(record)
 
     def take_synthetic(self) -> list[Call]:
         """The framework's own calls that are new since this was last asked."""
@@ -104,7 +127,7 @@ class CallTracker:
     def block_for(self, call: Call) -> CallBlock:
         """The block of a call that a pause names."""
         record = self.log.latest(call.id)
-        return self._context.turn.call_blocks[record] if record else CallBlock(call)
+        return (record and self._context.turn.call_blocks.get(record)) or CallBlock(call)
 
     def update_block(self, record: CallRecord | None) -> None:
         """Make or change the block that shows a record."""
@@ -133,19 +156,19 @@ class CallTracker:
             self._context.turn.withdraw(block)
 
     def repair_history(self) -> None:
-        """Before a request: no server may find an undecided call to run, or miss a result."""
+        """Before a request: no server may find an old call to run, or miss a result."""
 
-        def is_in(call_id: str, state: CallState) -> bool:
+        def is_from_before(call_id: str) -> bool:
             record = self.log.latest(call_id)
-            return record is not None and record.state is state
+            return record is None or record.turn < self.log.turn
 
         def has_result(call_id: str) -> bool:
             record = self.log.latest(call_id)
             return record is not None and record.result is not None
 
         history = self._thread.history
-        history.remove_unanswered(id_ for id_ in self._abandoned if is_in(id_, CallState.ABANDONED))
         history.restore_results(has_result)
+        history.remove_unanswered(filter(is_from_before, self._left_open))
 
     def _streamed(self, call_id: str) -> None:
         call = self.find_call(call_id)
@@ -163,8 +186,9 @@ class CallTracker:
     def _is_synthetic(self, call: Call) -> bool:
         return call.name not in self._context.actions and self._dialects.is_synthetic(call)
 
-    def _is_only_synthetic(self, call_id: str) -> bool:
-        return call_id in self._synthetic and self.log.latest(call_id) is None
+    def _is_a_result(self, call_id: str, content: Json) -> bool:
+        is_synthetic = call_id in self._synthetic and self.log.latest(call_id) is None
+        return not (is_synthetic or self._dialects.is_placeholder(content))
 
     def _note_synthetic(self, call: Call, is_news: bool) -> None:
         self._synthetic[call.id] = call

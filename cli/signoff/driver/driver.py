@@ -161,7 +161,7 @@ class Driver:
         if not isinstance(failure, TransportError | ReplayError):
             await self._read_the_turns_effects(turn)
         self.check()
-        if record.cancelled_unasked and record.expects != frozenset():
+        if record.cancelled_unasked and not record.must_respond:
             turn.warn("the agent cancelled the run")
 
     def check(self) -> None:
@@ -216,11 +216,11 @@ class Driver:
                 await each.block.contribute(decision, continuation)
                 if gate.pause:
                     continuation.replies.append(Reply.of(gate.pause, for_server(gate, decision)))
-            why = gate.pause and not gate.action and gate.pause.why_not("reason")
+            why = gate.pause and not gate.ui_call and gate.pause.why_not("reason")
             if decision.reason and why:
                 self.context.warn(f"the reason for rejecting {gate.label} was not sent: {why}")
         for record, gates in gates_by_call(each.gate for each in self.waiting).items():
-            if record.runs_here and any(gate.action is record for gate in gates):
+            if record.runs_here and any(gate.ui_call is record for gate in gates):
                 await self._add_action_result(record, gates, continuation)
         return continuation
 
@@ -236,6 +236,9 @@ class Driver:
         continuation.add_result(record.call.id, record.result, error)
 
     async def _send(self, continuation: Continuation) -> None:
+        results = {
+            m["toolCallId"]: m["content"] for m in continuation.messages if "toolCallId" in m
+        }
         request = self._write(continuation)
         batch, self.waiting = self.waiting, []
         for each in batch:
@@ -243,6 +246,9 @@ class Driver:
         for record, gates in gates_by_call(each.gate for each in batch).items():
             if not record.runs_here:
                 apply_decisions(record, gates)
+                if record.call.id in results and not any(gate.pause for gate in gates):
+                    record.set_result(results[record.call.id])  # a plugin's block has answered it
+                    self._calls.update_block(record)
         self.in_flight = [each for each in batch if each.gate.needs_decision and each.gate.is_yes]
         await self._run(request)
 

@@ -192,15 +192,17 @@ class Pipeline:
     def _messages_snapshot(self, event: Obj) -> None:
         """Some servers deliver text, calls or results nowhere else."""
         messages = event["messages"]
-        users = (n for n in range(len(messages), 0, -1) if messages[n - 1]["role"] == "user")
-        this_turn = messages[next(users, 0) :]
+        # The turn starts after our message. Servers change its id, and may add user messages.
+        users = [n for n, message in enumerate(messages, 1) if message["role"] == "user"]
+        ours = [n for n in users if messages[n - 1]["content"] == self.context.turn.say]
+        this_turn = messages[(ours or users or [0])[-1] :]
         said = {block.text for block in self._turn_texts.values() if block}
         for message in this_turn:
             if message["role"] == "assistant" and message.get("content"):
                 self._text_from_snapshot(message, said)
             elif message["role"] == "activity":
                 self._activity(_as_snapshot(message))
-        self.calls.snapshot(this_turn)
+        self.calls.snapshot(this_turn, may_be_old=not ours)
         self._offer(event)
 
     def _text_from_snapshot(self, message: Obj, said: set[str]) -> None:
