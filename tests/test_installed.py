@@ -80,7 +80,8 @@ def test_the_example_plugins_own_tests_pass(environment, project):
 def test_a_new_plugin_project_installs_and_passes_its_tests(environment, project):
     signoff = environment / "bin" / "signoff"
     assert project.signoff("plugins", "new", "my-gate", program=signoff).code == 0
-    assert project.signoff("plugins", "new", "my-gate", program=signoff).code == 2
+    again = project.signoff("plugins", "new", "my-gate", program=signoff)
+    assert (again.code, "my-gate exists" in again.err) == (2, True)
     uv("pip", "install", "--python", environment, project.folder / "my-gate")
     assert (
         "3 passed"

@@ -8,7 +8,8 @@ def test_scenarios_are_tests_only_with_the_flag_and_work_under_xdist(project):
     project.write("signoff.yaml", {"url": "demo"})
     project.write("s/good.yaml", {"turns": [{"say": "hi"}]})
     project.write("s/bad.yml", {"turns": [{"say": "hi", "expect": {"text": "bye"}}]})
-    assert project.signoff(program=PYTEST).code == 5
+    unflagged = project.signoff(program=PYTEST)
+    assert (unflagged.code, "no tests ran" in unflagged.out) == (5, True)
     outcome = project.signoff("--signoff", "-n", 2, program=PYTEST)
     assert "1 failed, 1 passed" in outcome.out
     assert "s/bad.yml:1: `text` is not as expected" in outcome.out

@@ -66,7 +66,9 @@ def test_credentials_are_masked_wherever_they_are_echoed(project):
     deltas = [e.get("delta", "") for e in json.loads(tape.read_text())["exchanges"][0]["events"]]
     written = all_written(project, outcome) + "".join(deltas)
     assert [secret for secret in secrets if secret[-7:-3] in written] == []
-    assert project.reported("run", "scenario.yaml", "--replay", "out/tapes").kinds == ["agent"]
+    replayed = project.reported("run", "scenario.yaml", "--replay", "out/tapes")
+    assert replayed.kinds == ["agent"]
+    assert "the agent failed: xxx" in replayed.out
 
 
 def test_redact_masks_keys_in_arguments_and_state(project):

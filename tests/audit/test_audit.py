@@ -60,7 +60,9 @@ def test_accepted_faults_do_not_fail_but_a_new_one_does(project):
         ("cancel, malformed, repeat", 1),
     ):
         project.write("a.yaml", f"{LEAKY.read_text()}accept_faults: [{accepted}]\n")
-        assert project.signoff("audit", "a.yaml", "--yes").code == code
+        outcome = project.signoff("audit", "a.yaml", "--yes")
+        assert outcome.code == code
+        assert f"4 faults ({len(accepted.split())} accepted)" in outcome.out
 
 
 def test_nothing_is_sent_without_consent_or_without_effects(project):
@@ -75,7 +77,9 @@ def test_nothing_is_sent_without_consent_or_without_effects(project):
             terminal.wait_for("Go ahead?")
             terminal.type("\rn")
             assert terminal.exit_code() == 2
+            assert "nothing was sent" in terminal.text
     assert (unasked.code, blind.code, wire.paths) == (2, 2, [])
+    assert "nobody is at a terminal to agree" in unasked.err
     assert f"{wire.url} really run: at most 20 times" in unasked.out
     assert '@app.get("/effects")' in blind.err
 
@@ -108,6 +112,7 @@ def test_a_blind_measurement_is_a_fault_and_nothing_counts_as_held(project):
         project.write("a.yaml", SCENARIO | {"url": wire.url})
         outcome = project.reported("audit", "a.yaml", "--yes")
     assert (outcome.code, having(outcome, "fault"), having(outcome, "held")) == (1, ["approve"], [])
+    assert "`approve` showed no effect" in outcome.out
 
 
 def test_it_runs_nothing_that_the_policy_file_refuses(project):
@@ -117,6 +122,7 @@ def test_it_runs_nothing_that_the_policy_file_refuses(project):
         project.write("a.yaml", SCENARIO | {"url": wire.url})
         outcome = project.reported("audit", "a.yaml", "--yes", "--policy", "rules.yaml")
     assert (outcome.code, effects, len(having(outcome, "skipped"))) == (1, [], 12)
+    assert "delete_file may not run: rules.yaml:1 refuses it" in outcome.out
 
 
 def test_a_gate_that_is_gone_fails_beside_one_that_holds(project):
@@ -131,7 +137,8 @@ def test_a_gate_that_is_gone_fails_beside_one_that_holds(project):
 
 def test_an_audit_that_meets_no_approval_fails(project):
     project.write("a.yaml", {"url": "demo", "effects": "demo/effects", "turns": [{"say": "hi"}]})
-    assert project.signoff("audit", "a.yaml", "--yes").code == 1
+    outcome = project.signoff("audit", "a.yaml", "--yes")
+    assert (outcome.code, "no server tool paused for approval" in outcome.out) == (1, True)
 
 
 def test_an_interruption_is_told_once_and_replaces_the_progress_line(project):

@@ -11,6 +11,7 @@ from tests.support.library import (
     DONE,
     REJECT,
     against,
+    fails_with,
     kinds,
     payloads,
     play,
@@ -80,6 +81,7 @@ def test_dojo_tools_are_sent_only_when_declared():
 def test_a_name_matches_exactly(plugins):
     result, requests = against(calls("Count", {"step": 1}), plugins=plugins)
     assert (kinds(result), len(requests)) == (["unanswered"], 1)
+    assert fails_with(result, "unanswered", "the call to Count (call-1) was left hanging")
 
 
 def test_a_call_streamed_again_is_neither_run_nor_answered_again(plugins):
@@ -94,11 +96,16 @@ def test_a_call_streamed_again_is_neither_run_nor_answered_again(plugins):
 
 
 @pytest.mark.parametrize(
-    "ending", [returns("done there"), [{"type": "RUN_ERROR", "message": "no"}]]
+    ("ending", "kind", "cause"),
+    [
+        (returns("done there"), "unanswered", "the server sent a result of its own"),
+        ([{"type": "RUN_ERROR", "message": "no"}], "agent", "the agent failed: no"),
+    ],
 )
-def test_it_runs_only_if_the_run_ends_waiting_for_it(plugins, ending):
+def test_it_runs_only_if_the_run_ends_waiting_for_it(plugins, ending, kind, cause):
     result, requests = against(calls("explode", {}) + ending, plugins=plugins)
     assert "plugin" not in kinds(result)
+    assert fails_with(result, kind, cause)
     assert len(requests) == 1
 
 
@@ -107,6 +114,7 @@ def test_invalid_arguments_go_back_as_an_error(plugins, args):
     result, [_, second] = against(calls("count", args), OK, plugins=plugins)
     assert "is invalid" in second["messages"][-1]["error"]
     assert kinds(result) == ["agent"]
+    assert fails_with(result, "agent", "the call to count is invalid")
 
 
 def test_when_one_raises_the_model_hears_and_siblings_keep_their_results(plugins):
@@ -115,6 +123,7 @@ def test_when_one_raises_the_model_hears_and_siblings_keep_their_results(plugins
     assert "disk full" in failed["content"] == failed["error"]
     assert fine["content"] == '{"total":1}'
     assert kinds(result) == ["plugin"]
+    assert fails_with(result, "plugin", "explode raised OSError: disk full")
 
 
 @pytest.mark.parametrize(
@@ -147,6 +156,7 @@ def test_an_unprompted_one_obeys_only_a_rule_that_names_it(plugins, tool, runs):
 def test_an_unprompted_one_waits_when_an_interrupt_gates_it(plugins):
     result, requests = against(calls("explode", {}) + pauses(approval()), plugins=plugins)
     assert (kinds(result), len(requests)) == (["unanswered"], 1)
+    assert fails_with(result, "unanswered", "nobody answered explode")
 
 
 def test_results_and_approvals_continue_in_one_request(plugins):
@@ -170,10 +180,18 @@ def test_task_steps(rule, content):
     assert results_in(second) == {"call-1": content}
 
 
-@pytest.mark.parametrize("answer", [{"deselect": [0]}, {"deselect": [6]}, {"deselct": [1]}])
-def test_a_step_that_does_not_exist_is_an_error(answer):
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ({"deselect": [0]}, "there is no step 0"),
+        ({"deselect": [6]}, "there is no step 6"),
+        ({"deselct": [1]}, "deselct: Extra inputs"),
+    ],
+)
+def test_a_step_that_does_not_exist_is_an_error(answer, cause):
     result, requests = against(STEPS, OK, plugins=["dojo"], policy=[APPROVE | {"answer": answer}])
     assert (kinds(result), len(requests)) == (["policy"], 1)
+    assert fails_with(result, "policy", f"its `answer` is invalid: {cause}")
 
 
 def test_a_client_tool_needs_no_python_and_checks_its_arguments():
@@ -192,6 +210,7 @@ def test_an_agent_that_calls_forever_runs_out_of_rounds(plugins):
     with Wire(lambda r: r.reply(run(calls("count", {"step": 1}, r.json["runId"])))) as wire:
         result = play(wire.url, plugins=plugins, max_rounds=4)
     assert (kinds(result), len(wire.requests)) == (["unanswered"], 5)
+    assert fails_with(result, "unanswered", "still wanted more after 4 continuations")
 
 
 def test_a_slow_sync_action_stalls_nothing_else_and_is_bounded(project, plugins):

@@ -4,7 +4,7 @@ import pytest
 
 import signoff
 from signoff.testing import ScriptedAgent, approval, calls, converse, pauses, render, returns, says
-from tests.support.library import APPROVE, ASKS, DELETE, DONE, REJECT, against, kinds
+from tests.support.library import APPROVE, ASKS, DELETE, DONE, REJECT, against, fails_with, kinds
 
 TYPED = """
 from pydantic import BaseModel
@@ -154,22 +154,29 @@ def test_a_plugins_own_block_pauses_the_turn(project):
         asks, says("OK"), plugins=plugins, policy=[{"message": "Spend 40?"} | REJECT]
     )
     assert second["forwardedProps"] == {"budget": "rejected"}
-    assert kinds(against(asks, plugins=plugins)[0]) == ["unanswered"]
+    result, _ = against(asks, plugins=plugins)
+    assert kinds(result) == ["unanswered"]
+    assert fails_with(result, "unanswered", 'nobody answered the pause "Spend 40?"')
 
 
 @pytest.mark.parametrize(
-    ("body", "kind"),
+    ("body", "kind", "cause"),
     [
-        ("return signoff.NoticeBlock('nothing', 'to see')", "unanswered"),
-        ("raise KeyError('oops')", "plugin"),
-        ("block = signoff.Approval(pause, context); block.approve(); return block", "plugin"),
+        ("return signoff.NoticeBlock('nothing', 'to see')", "unanswered", "but not swallow it"),
+        ("raise KeyError('oops')", "plugin", "raised KeyError: 'oops'"),
+        (
+            "block = signoff.Approval(pause, context); block.approve(); return block",
+            "plugin",
+            "A handler cannot decide a block",
+        ),
     ],
 )
-def test_a_plugin_cannot_swallow_or_force_an_approval(project, body, kind):
+def test_a_plugin_cannot_swallow_or_force_an_approval(project, body, kind, cause):
     result, requests = against(
         ASKS, DONE, plugins=on_pause(project, body), binding=[REJECT], auto="approve"
     )
     assert (kinds(result), len(requests)) == ([kind], 1)
+    assert fails_with(result, kind, cause)
 
 
 def test_a_hanging_call_fails_with_hints():
@@ -183,13 +190,19 @@ def test_a_hanging_call_fails_with_hints():
     ("do", "expected"), [("approve", ["unanswered"]), ("reject", []), ("cancel", [])]
 )
 def test_only_an_approved_call_needs_a_result(do, expected):
-    assert kinds(against(ASKS, says("OK"), policy=[{"do": do}])[0]) == expected
+    result, _ = against(ASKS, says("OK"), policy=[{"do": do}])
+    assert kinds(result) == expected
+    if expected:
+        assert fails_with(
+            result, "unanswered", "was allowed, but the turn ended without its result"
+        )
 
 
 @pytest.mark.parametrize("interrupt_id", ["approve-call-1", "minted-anew"])
 def test_a_pause_that_comes_back_is_not_answered_twice(interrupt_id):
     result, requests = against(ASKS, pauses(approval(id=interrupt_id)), auto="approve")
     assert (kinds(result), len(requests)) == (["unanswered"], 2)
+    assert fails_with(result, "unanswered", "asked about delete_file again after it was answered")
 
 
 def test_what_is_judged_is_the_call_as_it_stands_when_the_run_ends():
@@ -205,6 +218,7 @@ def test_what_is_judged_is_the_call_as_it_stands_when_the_run_ends():
     rules = [{"args": {"path": "report.txt"}} | APPROVE]
     result, requests = against([*DELETE, snapshot, *pauses(approval())], DONE, policy=rules)
     assert (kinds(result), len(requests)) == (["unanswered"], 1)
+    assert fails_with(result, "unanswered", "nobody answered delete_file")
 
 
 def test_a_call_id_that_a_later_turn_reuses_is_asked_about_afresh():
@@ -214,3 +228,4 @@ def test_a_call_id_that_a_later_turn_reuses_is_asked_about_afresh():
     )
     assert result.turns[1].approvals[0].args == {"path": "other"}
     assert kinds(result) == ["unanswered"]
+    assert fails_with(result, "unanswered", "was allowed, but the turn ended without its result")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.library import APPROVE, REJECT, against, kinds, payloads
+from tests.support.library import APPROVE, REJECT, against, fails_with, kinds, payloads
 from tests.support.wire import frames
 
 EDIT = APPROVE | {"edit": {"path": "edited.txt"}}
@@ -97,7 +97,9 @@ def test_adks_placeholder_is_no_result():
         )
 
     assert captured("adk_mixed", APPROVE)[0].passed
-    assert kinds(captured("adk_mixed", APPROVE, change=without_real_results)[0]) == ["unanswered"]
+    result, _ = captured("adk_mixed", APPROVE, change=without_real_results)
+    assert kinds(result) == ["unanswered"]
+    assert fails_with(result, "unanswered", "was allowed, but the turn ended without its result")
 
 
 def test_agno_must_be_declared():

@@ -6,7 +6,7 @@ import pytest
 
 from signoff.testing import calls, returns, says
 from tests.support import PUBLIC_DATA
-from tests.support.library import APPROVE, REJECT, against, kinds, payloads, results_in
+from tests.support.library import APPROVE, REJECT, against, fails_with, kinds, payloads, results_in
 from tests.support.wire import frames
 
 FOLDER = PUBLIC_DATA / "wire" / "dotnet"
@@ -61,6 +61,7 @@ def test_the_older_convention_is_shown_as_the_real_tool():
 def test_a_call_that_rides_with_a_client_tool_is_decided_first():
     result, ours, _ = baseline("mixed", client_tools=LOCATION)
     assert (kinds(result), results_in(ours)) == (["unanswered"], {})
+    assert fails_with(result, "unanswered", "nobody answered get_weather")
     result, ours, _ = baseline("mixed", APPROVE, client_tools=LOCATION)
     assert (result.status, list(results_in(ours))) == ("passed", ["call_Id_1"])
     _, ours, _ = baseline("mixed", REJECT, client_tools=LOCATION)

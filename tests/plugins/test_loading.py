@@ -53,7 +53,9 @@ def test_the_declared_order_holds_whatever_tryfirst_says(project, flags, own, wi
 def test_an_installed_package_does_nothing_until_it_is_declared(project):
     env = install(project, "eager", "eager", APPROVES)
     with ScriptedAgent(ASKS, ASKS, DONE) as agent:
-        assert project.run(HELLO, "--url", agent.url, env=env).kinds == ["unanswered"]
+        outcome = project.run(HELLO, "--url", agent.url, env=env)
+        assert outcome.kinds == ["unanswered"]
+        assert "nobody answered delete_file" in outcome.out
         assert project.run(HELLO, "--url", agent.url, "--plugin", "eager", env=env).code == 0
 
 
@@ -98,8 +100,17 @@ def test_a_bad_plugin_stops_the_run_before_anything_is_sent(project, source, cau
     assert cause in outcome.err
 
 
-@pytest.mark.parametrize("body", ["1 / 0", "True", "exit(0)"])
-def test_a_decider_that_misbehaves_fails_its_scenario_alone_and_approves_nothing(project, body):
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("1 / 0", "raised ZeroDivisionError"),
+        ("True", "must return a Decision"),
+        ("exit(0)", "raised RuntimeError: SystemExit"),
+    ],
+)
+def test_a_decider_that_misbehaves_fails_its_scenario_alone_and_approves_nothing(
+    project, body, cause
+):
     project.write("s/p.py", f"def signoff_deciders():\n    return [lambda block: {body}]")
     project.write("s/a.yaml", HELLO | {"plugins": ["p.py"]})
     project.write("s/b.yaml", HELLO)
@@ -107,6 +118,7 @@ def test_a_decider_that_misbehaves_fails_its_scenario_alone_and_approves_nothing
         outcome = project.reported("run", "s", "--url", agent.url, "--auto", "approve")
     assert [scenario["status"] for scenario in outcome.report["scenarios"]] == ["error", "passed"]
     assert (outcome.code, payloads(agent.requests)) == (3, [])
+    assert f"the decider p:<lambda> {cause}" in outcome.out
 
 
 def test_a_decider_is_asked_only_about_what_its_annotation_names(project):

@@ -3,7 +3,17 @@
 import pytest
 
 from signoff.testing import ScriptedAgent, approval, calls, pauses, returns, says
-from tests.support.library import APPROVE, ASKS, DELETE, DONE, REJECT, against, kinds, payloads
+from tests.support.library import (
+    APPROVE,
+    ASKS,
+    DELETE,
+    DONE,
+    REJECT,
+    against,
+    fails_with,
+    kinds,
+    payloads,
+)
 from tests.support.wire import Wire
 
 YES, NO = {"approved": True}, {"approved": False}
@@ -45,15 +55,20 @@ def test_an_unanswered_pause_sends_nothing_and_prints_a_rule_that_works(project)
         scenario = f"url: {agent.url}\nturns: [{{say: go}}]\n"
         outcome = project.run(scenario, stdin="y\ny\n")
         assert (outcome.code, outcome.kinds, len(agent.requests)) == (1, ["unanswered"], 1)
+        assert "nobody answered delete_file" in outcome.out
         [rule] = [line for line in outcome.out.split("\n") if "do: approve" in line]
         assert project.run(f"{scenario}policy:\n{rule}").code == 0
 
 
-@pytest.mark.parametrize(("do", "kind"), [("ask", "unanswered"), ("fail", "policy")])
-def test_ask_and_fail_stop_the_whole_batch_whatever_auto_says(do, kind):
+@pytest.mark.parametrize(
+    ("do", "kind", "cause"),
+    [("ask", "unanswered", "nobody answered t"), ("fail", "policy", "this rule says fail for t")],
+)
+def test_ask_and_fail_stop_the_whole_batch_whatever_auto_says(do, kind, cause):
     batch = DELETE + calls("t", {}, "c2") + pauses(approval(), approval("c2"))
     result, requests = against(batch, policy=[{"tool": "t", "do": do}], auto="approve")
     assert (kinds(result), len(requests), result.turns[0].approvals) == ([kind], 1, [])
+    assert fails_with(result, kind, cause)
 
 
 def test_nothing_approves_what_the_policy_file_refuses():
@@ -86,11 +101,14 @@ def test_reject_then_approve_the_retry():
 def test_a_turns_rule_is_used_up(times, expected):
     result, _ = against(ASKS, RETRY, says("ok"), turn={"policy": [REJECT | {"times": times}]})
     assert kinds(result) == expected
+    if expected:
+        assert fails_with(result, "unanswered", "nobody answered delete_file")
 
 
 def test_a_pause_that_never_came_fails_the_turn():
     result, _ = against(says("Hi"), turn={"policy": [APPROVE]})
     assert kinds(result) == ["expectation"]
+    assert fails_with(result, "expectation", "the pause that it is for did not come")
 
 
 def test_standing_rules_that_matched_nothing_are_listed(project):
@@ -118,11 +136,14 @@ def test_standing_rules_that_matched_nothing_are_listed(project):
 def test_a_result_without_a_pause_means_the_gate_is_gone(rules, expected):
     result, _ = against(DELETE + DONE, policy=rules)
     assert kinds(result) == expected
+    if expected:
+        assert fails_with(result, "policy", "ran without any pause")
 
 
 def test_auto_never_invents_an_answer():
     result, requests = against(pauses(QUESTION), auto="approve")
     assert (kinds(result), len(requests)) == (["unanswered"], 1)
+    assert fails_with(result, "unanswered", 'nobody answered the pause "Colour?"')
 
 
 @pytest.mark.parametrize(("answer", "sent"), [("red", ["red"]), ("blue", [])])
@@ -137,6 +158,7 @@ def test_an_answer_is_checked_against_the_schema(answer, sent):
 def test_an_answer_alone_approves_nothing():
     result, requests = against(ASKS, policy=[{"answer": YES}])
     assert (kinds(result), len(requests)) == (["policy"], 1)
+    assert fails_with(result, "policy", "takes a yes or a no, not an `answer`")
 
 
 def test_no_schema_is_ever_fetched():

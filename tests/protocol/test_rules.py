@@ -3,7 +3,7 @@
 import pytest
 
 from signoff.testing import approval, calls, pauses, returns, says
-from tests.support.library import APPROVE, ASKS, DONE, against, kinds
+from tests.support.library import APPROVE, ASKS, DONE, against, fails_with, kinds
 from tests.support.wire import frames, run
 
 STARTED = {"type": "RUN_STARTED", "threadId": "t", "runId": "r"}
@@ -128,6 +128,7 @@ def test_a_violation_names_the_event_and_keeps_the_transcript():
 def test_rule_run_4_a_late_error_fails_a_finished_run():
     result, _ = against(run(ASKS) + frames([event("RUN_ERROR", message="late")]), auto="approve")
     assert kinds(result) == ["agent"]
+    assert fails_with(result, "agent", "the agent failed: late")
 
 
 def test_rule_run_4_a_replayed_pause_is_not_answered_again():
@@ -231,6 +232,7 @@ def test_rule_int_2_an_expired_interrupt_can_only_be_cancelled():
     expired = calls("t", {}) + pauses(approval(expiresAt="2020-01-01T00:00:00Z"))
     result, requests = against(expired, DONE, auto="approve")
     assert (kinds(result), len(requests)) == (["policy"], 1)
+    assert fails_with(result, "policy", "the pause expired at 2020-01-01")
     _, requests = against(expired, DONE, policy=[{"do": "cancel"}])
     assert requests[1]["resume"] == [{"interruptId": "approve-call-1", "status": "cancelled"}]
 

@@ -71,6 +71,7 @@ def test_a_failure_is_recorded_and_fails_again(project):
         live = project.run({"url": wire.url, "turns": [{"say": "go"}]}, "--record", "tapes")
     replayed = project.reported("run", "scenario.yaml", "--replay", "tapes")
     assert (replayed.code, replayed.scenario["problems"]) == (3, live.scenario["problems"])
+    assert "the stream was cut" in replayed.out
 
 
 def test_only_what_a_dialect_reads_keeps_its_raw_event(project):
@@ -99,7 +100,9 @@ def test_another_scenarios_recording_is_not_borrowed(project):
             f"{folder}/same.yaml", {"name": folder, "url": "demo", "turns": [{"say": "hi"}]}
         )
     project.signoff("run", "a", "--record", "tapes")
-    assert project.reported("run", "b", "--replay", "tapes").kinds == ["replay"]
+    outcome = project.reported("run", "b", "--replay", "tapes")
+    assert outcome.kinds == ["replay"]
+    assert "no recording of b/same.yaml" in outcome.out
 
 
 def test_a_secret_in_what_was_sent_does_not_stop_a_replay(project):
@@ -113,12 +116,16 @@ def test_of_several_repeats_the_first_failure_is_kept(project):
     with Wire(run(says("bad")), run(says("good"))) as wire:
         scenario = {"url": wire.url, "turns": [{"say": "hi", "expect": {"text": "good"}}]}
         project.run(scenario, "--repeat", 2, "--record", "tapes")
-    assert project.run(scenario, "--replay", "tapes").kinds == ["expectation"]
+    outcome = project.run(scenario, "--replay", "tapes")
+    assert outcome.kinds == ["expectation"]
+    assert "`text` is not as expected" in outcome.out
 
 
 def test_a_missing_or_damaged_recording_fails(project):
     project.write("tapes/other.json", "{}")
-    assert project.run(SCENARIO, "--replay", "tapes").kinds == ["replay"]
+    outcome = project.run(SCENARIO, "--replay", "tapes")
+    assert outcome.kinds == ["replay"]
+    assert "no recording of scenario.yaml" in outcome.out
     project.write("tapes/scenario.json", '{"version": 1, "exch')
     assert "not a recording" in project.run(SCENARIO, "--replay", "tapes").out
 

@@ -79,13 +79,14 @@ def test_github_gets_our_annotations_and_none_of_the_agents(suite):
 
 def test_a_bad_scenario_leaves_no_earlier_green_report(project):
     assert project.run({"url": "demo", "turns": [{"say": "hi"}]}).report["exit_code"] == 0
-    assert project.run("turns: 1").report["problems"][0]["kind"] == "usage"
+    problem = project.run("turns: 1").report["problems"][0]
+    assert problem["kind"] == "usage"
+    assert "`turns` must be a list" in problem["message"]
 
 
 def test_a_report_that_cannot_be_written_stops_the_run_first(project):
     project.write("a.yaml", "turns: [{say: go}]")
     with Wire(run()) as wire:
-        assert (
-            project.signoff("run", "a.yaml", "--url", wire.url, "--json", "a.yaml/r.json").code == 2
-        )
+        outcome = project.signoff("run", "a.yaml", "--url", wire.url, "--json", "a.yaml/r.json")
+    assert (outcome.code, "r.json: cannot be written" in outcome.err) == (2, True)
     assert wire.requests == []

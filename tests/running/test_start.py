@@ -22,7 +22,8 @@ def test_the_server_and_its_children_are_stopped_afterwards(project, expect, cod
     child = f"import socket, time; s = socket.create_server(('127.0.0.1', {other})); time.sleep(90)"
     command = f'{sys.executable} -c "{child}" & {SIGNOFF} serve demo --port {port}'
     scenario = {"url": f"http://127.0.0.1:{port}", "turns": [{"say": "hi", "expect": expect}]}
-    assert project.run(scenario, "--start", command).code == code
+    outcome = project.run(scenario, "--start", command)
+    assert (outcome.code, "`text` is not as expected" in outcome.out) == (code, bool(expect))
     assert not is_listening(port)
     assert not is_listening(other)
 
@@ -43,3 +44,4 @@ def test_another_server_on_the_port_is_not_tested_by_mistake(project):
     with Wire(run()) as wire:
         outcome = project.run(HELLO, "--url", wire.url, "--start", "sleep 60")
     assert (outcome.code, wire.requests) == (2, [])
+    assert "something already listens" in outcome.err

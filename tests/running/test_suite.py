@@ -1,6 +1,7 @@
 """Many scenarios: jobs, filters, shards, repeats, signals."""
 
 import itertools
+import re
 import signal
 import threading
 import time
@@ -13,6 +14,7 @@ from tests.support.library import ASKS, DELETE, DONE
 from tests.support.wire import Wire, run
 
 HELLO = {"url": "demo", "turns": [{"say": "hi"}]}
+WRONG_TEXT = "`text` is not as expected"
 FAILING = {"url": "demo", "turns": [{"say": "hi", "expect": {"text": "bye"}}]}
 
 
@@ -49,6 +51,7 @@ def test_filters_and_fail_fast(project):
         ["Broken"],
         ["s/b.yaml"],
     )
+    assert WRONG_TEXT in stopped.out
 
 
 def test_shards_are_complete_disjoint_and_stable(project):
@@ -61,20 +64,23 @@ def test_shards_are_complete_disjoint_and_stable(project):
         "0a"
     } == set(shards[1])
     assert project.signoff("run", "s/0.yaml", "--shard", "7/1000").code == 0
-    assert project.signoff("run", "s", "--shard", "4/3").code == 2
+    refused = project.signoff("run", "s", "--shard", "4/3")
+    assert (refused.code, "with I from 1 to N" in refused.err) == (2, True)
 
 
 @pytest.mark.parametrize(
-    ("bad_run", "flags", "code"),
+    ("bad_run", "flags", "code", "cause"),
     [
-        (says("no"), [], 1),
-        (says("no"), ["--min-pass", "75%"], 0),
-        (says("no"), ["--min-pass", "3"], 0),
-        (says("no"), ["--min-pass", "0.8"], 1),
-        (DELETE + DONE, ["--min-pass", "1"], 1),
+        (says("no"), [], 1, WRONG_TEXT),
+        (says("no"), ["--min-pass", "75%"], 0, WRONG_TEXT),
+        (says("no"), ["--min-pass", "3"], 0, WRONG_TEXT),
+        (says("no"), ["--min-pass", "0.8"], 1, WRONG_TEXT),
+        (DELETE + DONE, ["--min-pass", "1"], 1, "its gate is gone"),
     ],
 )
-def test_repeats_have_a_pass_rate_but_a_policy_problem_always_fails(project, bad_run, flags, code):
+def test_repeats_have_a_pass_rate_but_a_policy_problem_always_fails(
+    project, bad_run, flags, code, cause
+):
     scenario = {
         "policy": [{"tool": "delete_file", "do": "reject"}],
         "turns": [{"say": "hi", "expect": {"text": "Done."}}],
@@ -82,6 +88,7 @@ def test_repeats_have_a_pass_rate_but_a_policy_problem_always_fails(project, bad
     with Wire(run(bad_run), run(says("Done."))) as wire:
         outcome = project.run(scenario, "--url", wire.url, "--repeat", 4, *flags)
     assert outcome.code == code
+    assert cause in outcome.out
     assert "3/4 passed (75%)" in outcome.out
 
 
@@ -94,6 +101,8 @@ def test_an_error_outranks_a_failure(project):
         3,
         ["error", "failed"],
     )
+    assert "the agent failed: down" in outcome.out
+    assert WRONG_TEXT in outcome.out
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -147,3 +156,5 @@ def test_five_thousand_scenarios_against_a_server_that_drops_one_connection_in_t
     ) == sorted(dropped)
     assert max(Counter((r["threadId"], "resume" in r) for r in wire.requests).values()) == 1
     assert (outcome.code, outcome.err) == (3, "")
+    failures = [p["message"] for s in outcome.report["scenarios"] for p in s["problems"]]
+    assert [each for each in failures if not re.search("no answer from|stream was cut", each)] == []

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from signoff.testing import approval, calls, fails, pauses, returns, says
-from tests.support.library import APPROVE, ASKS, DONE, REJECT, against, kinds, play
+from tests.support.library import APPROVE, ASKS, DONE, REJECT, against, fails_with, kinds, play
 from tests.support.wire import Wire, run
 
 TWO = (
@@ -20,6 +20,8 @@ AFTER = [
     {"type": "STATE_SNAPSHOT", "snapshot": {"files": ["b"], "n": 1}},
 ]
 YES, NO = {"status": "approved"}, {"status": "rejected"}
+OTHER_EFFECTS = {"expectation": "`effects` is not as expected"}
+IT_RAN = {"policy": "delete_file was rejected, but it ran"}
 
 
 @pytest.mark.parametrize(
@@ -48,30 +50,40 @@ def test_expectation(expect, met):
     rules = [{"args": {"path": "a"}} | APPROVE, REJECT]
     result, _ = against(TWO, AFTER, policy=rules, turn={"expect": expect})
     assert kinds(result) == ([] if met else ["expectation"])
+    [key] = expect
+    assert met or fails_with(result, "expectation", f"`{key}` is not as expected")
 
 
 @pytest.mark.parametrize(
     ("expect", "expected"),
-    [({}, ["agent"]), ({"error": "busy"}, []), ({"error": "idle"}, ["expectation"])],
+    [
+        ({}, {"agent": "the agent failed: busy"}),
+        ({"error": "busy"}, {}),
+        ({"error": "idle"}, {"expectation": "`error` is not as expected"}),
+    ],
 )
 def test_a_run_error_passes_only_if_expected(expect, expected):
-    assert kinds(against(fails("busy"), turn={"expect": expect})[0]) == expected
+    result, _ = against(fails("busy"), turn={"expect": expect})
+    assert kinds(result) == list(expected)
+    assert all(fails_with(result, kind, cause) for kind, cause in expected.items())
 
 
 @pytest.mark.parametrize(
     ("rule", "expect", "expected"),
     [
-        (APPROVE, {"effects": [{"path": "report.txt"}]}, []),
-        (APPROVE, {"effects": []}, ["expectation"]),
-        (REJECT, {}, ["policy"]),
-        (REJECT, {"effects": []}, ["expectation", "policy"]),
+        (APPROVE, {"effects": [{"path": "report.txt"}]}, {}),
+        (APPROVE, {"effects": []}, OTHER_EFFECTS),
+        (REJECT, {}, IT_RAN),
+        (REJECT, {"effects": []}, OTHER_EFFECTS | IT_RAN),
     ],
 )
 def test_effects_are_what_this_turn_added(rule, expect, expected):
     earlier = [{"path": "old.txt"}]
     readings = [json.dumps(each).encode() for each in (earlier, [*earlier, {"path": "report.txt"}])]
     with Wire(readings[0], run(ASKS), run(DONE), readings[1]) as wire:
-        assert kinds(play(wire.url, {"expect": expect}, effects="/e", policy=[rule])) == expected
+        result = play(wire.url, {"expect": expect}, effects="/e", policy=[rule])
+    assert kinds(result) == list(expected)
+    assert all(fails_with(result, kind, cause) for kind, cause in expected.items())
 
 
 def test_a_failure_shows_the_place_both_values_and_who_decided(project):

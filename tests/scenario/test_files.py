@@ -164,12 +164,20 @@ def test_every_file_is_checked_before_anything_is_sent(project):
 
 
 @pytest.mark.parametrize(
-    "args", [["missing.yaml"], ["empty"], ["a.yaml"], ["a.yaml", "--url", "demo", "-k", "zzz"]]
+    ("args", "cause"),
+    [
+        (["missing.yaml"], "there is no such file or folder"),
+        (["empty"], "no scenario (.yaml or .yml) was found"),
+        (["a.yaml"], "`url` is missing"),
+        (["a.yaml", "--url", "demo", "-k", "zzz"], "none of the 1 scenarios matches"),
+    ],
 )
-def test_a_run_with_nothing_to_run_fails(project, args):
+def test_a_run_with_nothing_to_run_fails(project, args, cause):
     project.write("empty/signoff.yaml", "url: demo")
     project.write("a.yaml", TURNS)
-    assert project.signoff("run", *args).code == 2
+    outcome = project.signoff("run", *args)
+    assert outcome.code == 2
+    assert cause in outcome.err
 
 
 def test_the_schema_accepts_the_shipped_scenarios_and_no_unknown_key(project):

@@ -98,12 +98,16 @@ def test_keys_typed_before_a_card_never_answer_it(project):
         assert terminal.text.endswith("I deleted a.txt. I kept b.txt.")
 
 
-@pytest.mark.parametrize(("key", "code"), [(CTRL_C, 130), (CTRL_D, 1)])
-def test_leaving_a_card_sends_nothing(project, key, code):
+@pytest.mark.parametrize(
+    ("key", "code", "cause"),
+    [(CTRL_C, 130, "interrupted"), (CTRL_D, 1, "the input ended before the answer")],
+)
+def test_leaving_a_card_sends_nothing(project, key, code, cause):
     with ScriptedAgent(ASKS, DONE) as agent, asking(project, "go", url=agent.url) as terminal:
         terminal.wait_for(KEYS)
         terminal.type(key)
         assert (terminal.exit_code(), len(agent.requests)) == (code, 1)
+        assert cause in terminal.text
 
 
 def test_an_inline_edit_is_validated_and_shown_before_it_is_approved(project):
@@ -265,6 +269,7 @@ def test_with_ci_set_it_never_waits(project):
     project.write("a.yaml", {"url": "demo", "turns": [{"say": "delete a.txt"}]})
     with Terminal(project.folder, "run", "a.yaml", env={"CI": "true"}) as terminal:
         assert terminal.exit_code() == 1
+        assert "nobody answered delete_file" in terminal.text
 
 
 def test_the_demo_asks_at_a_terminal_and_is_scripted_elsewhere(project):

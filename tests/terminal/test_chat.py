@@ -131,7 +131,8 @@ def test_arguments_that_look_like_matchers_are_saved_literally(project):
 
 def test_a_file_is_not_overwritten_unasked(project):
     project.write("mine.yaml", "precious")
-    assert project.signoff("chat", "demo", "-m", "hi", "--save", "mine.yaml").code == 2
+    refused = project.signoff("chat", "demo", "-m", "hi", "--save", "mine.yaml")
+    assert (refused.code, "mine.yaml exists" in refused.err) == (2, True)
     with Terminal(project.folder, "chat", "demo") as terminal:
         terminal.say("weather")
         terminal.wait_for("sunny in")
@@ -150,6 +151,7 @@ def test_in_a_pipe_input_approves_nothing_and_nor_do_the_defaults_rules(project)
     with ScriptedAgent(says("Shall I?") + ASKS, DONE) as agent:
         outcome = project.signoff("chat", agent.url, "-m", "go", stdin="y\n")
     assert (outcome.code, outcome.out.strip(), len(agent.requests)) == (1, "Shall I?", 1)
+    assert "nobody answered delete_file" in outcome.err
 
 
 @pytest.mark.parametrize("own_origin", [True, False])

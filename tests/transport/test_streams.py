@@ -7,7 +7,7 @@ import time
 import pytest
 
 from signoff.testing import says
-from tests.support.library import ASKS, DONE, against, kinds, play
+from tests.support.library import ASKS, DONE, against, fails_with, kinds, play
 from tests.support.wire import SSE, Wire, frames, run
 
 TEXT = "café \u2028 😀"
@@ -51,6 +51,7 @@ def test_a_flow_that_is_cut_at_any_byte_never_passes(ends_http_properly):
                 wire.requests.clear()
                 result = play(wire.url, auto="approve")
                 assert kinds(result) == ["transport"], cut
+                assert "the stream was cut" in result.problems[0].message, cut
                 assert len(wire.requests) == len(whole) + 1
                 assert ("may have run" in result.problems[0].message) == bool(whole)
 
@@ -58,6 +59,7 @@ def test_a_flow_that_is_cut_at_any_byte_never_passes(ends_http_properly):
 def test_half_an_event_after_the_end_of_the_run_is_a_cut():
     result, _ = against(run(says("Fine.")) + b'data: {"type": "RUN_ERR')
     assert (kinds(result), result.turns[0].text) == (["transport"], "Fine.")
+    assert fails_with(result, "transport", "cut in the middle of an event")
 
 
 # Five seconds is httpx's own timeout. The full minute runs with the other slow tests.
