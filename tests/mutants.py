@@ -170,6 +170,10 @@ class AddSwitches(ast.NodeTransformer):
             return self.visit_Raise(self.generic_visit(node))
         return self.generic_visit(node)
 
+    def visit_Call(self, node):
+        """A mapping in a constant such as `Spelling({...})` is a payload, not a table."""
+        return self.generic_visit(node) if self.in_function else node
+
     def visit_Dict(self, node):
         if self.in_function or not node.keys or None in node.keys:
             return self.generic_visit(node)
