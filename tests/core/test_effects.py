@@ -104,6 +104,13 @@ def test_so_does_one_that_runs_between_two_turns():
     assert fails_with(result, "policy", "but it ran")
 
 
+def test_even_if_the_next_turn_gets_no_response():
+    empty, late = b"[]", json.dumps([REPORT]).encode()
+    with Wire(empty, run(ASKS), run(DONE), empty, late, lambda r: r.reply(b"", 500)) as wire:
+        result = play(wire.url, effects="/e", policy=[REJECT], turns=[{"say": "1"}, {"say": "2"}])
+    assert fails_with(result, "policy", "but it ran")
+
+
 def test_a_call_that_ran_while_nobody_had_answered_fails():
     result = with_effects((ASKS, [REPORT]))
     assert fails_with(result, "policy", "delete_file was never answered, but it ran")

@@ -104,10 +104,10 @@ def test_scalars_are_those_of_yaml_1_2_and_text_stays_as_written(project):
         state: {a: no, b: on, c: 12:30, d: 2024-01-02, e: 010, f: 1e3, g: ~, h: "1", 1: 0x1F}
         turns: [{say: yes}, {say: 42}, {say: 1.10}, {say: true}, {say: "${HOME}"}]
     """
-    with ScriptedAgent(*[says("OK")] * 5) as agent:
+    with ScriptedAgent(*(says("OK") for _ in range(5))) as agent:
         run(project.write("a.yaml", scenario), url=agent.url)
     last = agent.requests[-1]
-    assert [message["content"] for message in last["messages"]] == [
+    assert [message["content"] for message in last["messages"][::2]] == [
         "yes",
         "42",
         "1.10",

@@ -82,9 +82,9 @@ class _Owner:
 def check_effects(turns: Sequence[TurnRecord], is_sound: bool) -> Iterator[PolicyError]:
     """Hold the last turn's entries against its calls, and against the earlier turns' refusals."""
     turn = turns[-1]
-    if turn.effects is None:
+    entries = [*turn.late_effects, *(turn.effects or ())]
+    if turn.effects is None and not entries:
         return
-    entries = [*turn.late_effects, *turn.effects]
     is_settled = turn.expects_key("effects")
 
     index: CallIndex[_Owner] = CallIndex()
@@ -113,7 +113,7 @@ def check_effects(turns: Sequence[TurnRecord], is_sound: bool) -> Iterator[Polic
         elif not is_settled:
             yield from _surplus(entry, equals, this_turn)
 
-    if is_sound and not is_settled:
+    if is_sound and turn.effects is not None and not is_settled:
         ran = {owner.record for owner in owners if owner.entries}
         yield from _approved_without_an_entry(turn, ran)
 
