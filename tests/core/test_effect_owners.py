@@ -103,3 +103,16 @@ def test_a_no_is_certain_only_if_its_pause_names_the_call_or_is_alone_with_it(fi
 def test_a_missing_entry_is_reported_with_its_calls_arguments():
     result = leaving([A], ASKS_BOTH, BOTH_DONE, auto="approve")
     assert fails_with(result, "policy", '{"path":"b"} was approved, but `effects` has no entry')
+
+
+@pytest.mark.parametrize(
+    ("args", "entry"), [({"paths": ["a", "b"]}, "removed b"), ({"amount": 1.5}, "paid 1.5")]
+)
+def test_an_entry_is_traced_by_an_item_of_a_list_or_by_a_fraction(args, entry):
+    result = leaving([entry], calls("t", args) + pauses(approval()), DONE, auto="reject")
+    assert fails_with(result, "policy", "t was rejected, but it ran"), causes(result)
+
+
+def test_a_yes_with_an_answer_to_a_question_is_an_answer_and_needs_no_entry():
+    question = calls("ask", {}) + bare_pause("Colour?")
+    assert causes(leaving([], question, DONE, policy=[APPROVE | {"answer": "red"}])) == ""

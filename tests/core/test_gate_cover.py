@@ -207,3 +207,12 @@ def test_a_decider_approves_only_its_kind_of_block_and_only_with_a_decision(
     result, requests = against(ASKS, DONE, plugins=[str(plugin)])
     assert fails_with(result, kind, cause), causes(result)
     assert len(requests) == 1
+
+
+@pytest.mark.parametrize(("auto", "is_gated"), [("reject", True), ("approve", False)])
+def test_a_no_to_one_of_several_calls_gates_them_all_but_a_yes_does_not(auto, is_gated):
+    first = DELETE + calls("ls", {}, "ls") + bare_pause("Go?")
+    again = calls("ls", {}, "again") + returns("a.txt", "again")
+    result, _ = against(first, DONE + returns("a.txt", "ls") + again, auto=auto, **BOOLEANS)
+    assert fails_with(result, "policy", "ran again without a pause") == is_gated, causes(result)
+    assert result.passed != is_gated

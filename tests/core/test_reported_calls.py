@@ -179,3 +179,18 @@ def test_another_ui_action_may_use_an_earlier_ones_id():
     tools = [*WHERE, {"name": "when", "result": "Noon"}]
     result, requests = against(calls("where", {}), calls("when", {}), OK, client_tools=tools)
     assert (causes(result), results_in(requests[2])) == ("", {"call-1": "Noon"})
+
+
+def test_an_argument_added_after_the_yes_fails_if_a_rule_cannot_judge_it():
+    echo = calls("delete_file", REPORT | {"backup": "/tmp/../etc/passwd"})
+    rules = [{"args": {"backup": {"glob": "/etc/*"}}} | REJECT, APPROVE]
+    result, requests = against(ASKS, echo + DONE, policy=rules)
+    assert payloads(requests) == [{"approved": True}]
+    assert fails_with(result, "policy", "this rule cannot be evaluated"), causes(result)
+
+
+def test_a_later_turns_result_under_a_ui_actions_id_is_a_call_unless_it_is_our_own():
+    runs, keys = (calls("where", {}), OK), {"client_tools": WHERE, "turns": THEN_NO_CALLS}
+    assert causes(against(*runs, returns("Paris") + OK, **keys)[0]) == ""
+    result, _ = against(*runs, returns("Rome") + OK, **keys)
+    assert fails_with(result, "expectation", '"tool":"where"'), causes(result)
