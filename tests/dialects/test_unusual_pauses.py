@@ -154,3 +154,21 @@ def test_a_declared_dotnet_server_has_the_calls_beside_a_client_call_decided():
     }
     _, [_, second] = against(first, OK, **keys)
     assert results_in(second) == {"ui": "Paris", "call-1": "Tool call invocation rejected."}
+
+
+def test_langchain_sends_no_decision_that_a_per_call_schema_leaves_out():
+    shape = {"properties": {"type": {"const": "reject"}}}
+    [event] = bare_pause(ACTION | {"type": "tool_approval", "tool_call_id": "call-1"}, "i")
+    event["rawEvent"]["response_schema"] = {"$defs": {"Reject": shape}}
+    result, requests = against([*DELETE, event], DONE, auto="approve")
+    assert fails_with(result, "policy", "allows only reject for this tool"), causes(result)
+    assert len(requests) == 1
+
+
+def test_a_graphs_own_pause_after_a_langchain_review_is_not_missed():
+    result, _ = against(review(), DONE + bare_pause("Publish?"), turn={"policy": [APPROVE]})
+    assert fails_with(result, "unanswered", 'nobody answered the pause "Publish?"'), causes(result)
+
+
+def test_an_interrupt_from_a_declared_agno_server_is_answered_as_an_interrupt():
+    assert payloads(against(ASKS, DONE, dialect="agno", auto="reject")[1]) == [{"approved": False}]
