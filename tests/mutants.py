@@ -29,6 +29,7 @@ from tests.support import ROOT
 
 SOURCES = [
     "cli/signoff/core/*.py",
+    "cli/signoff/matching/*.py",
     *(f"cli/signoff/driver/{name}.py" for name in ("policy", "open_gate", "actions", "pauses")),
     "cli/signoff/dialects/*.py",
     "plugins/signoff_plugins/dialects/*.py",

@@ -167,3 +167,15 @@ async def test_cancelling_has_its_own_status_and_names_the_approval_in_flight():
         "cancelled",
         ["delete_file"],
     )
+
+
+@pytest.mark.parametrize(("status", "may_have_run"), [(401, False), (429, False), (502, True)])
+@in_a_loop
+async def test_an_answer_that_is_turned_away_has_not_run(status, may_have_run):
+    with Wire(run(ASKS), lambda request: request.reply(b"", status), run(DONE)) as wire:
+        async with signoff.connect(wire.url, policy=[APPROVE]) as chat:
+            words = "may have run" if may_have_run else "refused the request, so nothing in it ran"
+            with pytest.raises(signoff.TransportError, match=words):
+                await chat.send("go")
+            assert bool(chat.in_flight) == may_have_run
+            assert (await chat.retry()).text == "Done."

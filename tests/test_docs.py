@@ -26,7 +26,9 @@ def write_files(project, page):
             project.write(name[1], code)
 
 
-@pytest.mark.parametrize("page", ["docs/plugins.md", "docs/python.md", "docs/scenarios.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/plugins.md", "docs/python.md", "docs/scenarios.md", "docs/rules.md"]
+)
 def test_every_command_on_the_page_works(project, page):
     write_files(project, page)
     script = "".join(blocks(page, "sh"))

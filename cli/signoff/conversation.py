@@ -11,7 +11,8 @@ from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
 from signoff.core.decision import CALLER, PERSON, Decision
 from signoff.core.gates import Gate
-from signoff.core.rules import Rule
+from signoff.core.rule import Rule
+from signoff.core.rules import Rules
 from signoff.core.turns import Ending
 from signoff.driver.driver import Driver
 from signoff.driver.open_gate import OpenGate
@@ -22,19 +23,29 @@ from signoff.errors import (
     ReplayError,
     RunError,
     SignoffError,
+    TransportError,
     UnansweredError,
     UsageError,
 )
 from signoff.values import Json, Obj
 
+_MOST_EXPLAINED = 5
 _NOES = (Decision("cancelled"), Decision("rejected"))
 
 
 class Undecided(UnansweredError):
     """Nobody decided these gates, so nothing was sent."""
 
-    def __init__(self, gates: list[Gate]) -> None:
-        super().__init__(f"nobody answered {', '.join(gate.label for gate in gates)}")
+    def __init__(self, gates: list[Gate], rules: Rules) -> None:
+        lines = [f"nobody answered {', '.join(gate.label for gate in gates)}"]
+        for gate in gates[:_MOST_EXPLAINED]:
+            if gate.asked_by:
+                lines.append(
+                    f"{gate.asked_by} says `ask`, so only a person can approve {gate.label}"
+                )
+            elif closest := rules.closest(gate):
+                lines.append(closest)
+        super().__init__("\n  ".join(dict.fromkeys(lines)))
         self.gates = gates
 
 
@@ -123,7 +134,7 @@ class Conversation:
             raise UsageError("the last turn is still open, so a new message cannot be sent")
         if text != text.encode(errors="replace").decode():
             raise UsageError("the message has bytes that are not text in this locale")
-        self._driver.rules.turn = rules
+        self._driver.rules.begin_turn(rules)
         return await self._see_through(partial(self._driver.begin, text, expects))
 
     async def retry(self) -> Turn:
@@ -188,6 +199,8 @@ class Conversation:
         except SignoffError as error:
             if driver.in_flight and not isinstance(error, RunError | ReplayError):
                 error.message += f"\n  {self.in_flight_note()} It was not sent again."
+            elif isinstance(error, TransportError) and error.was_refused:
+                error.message += "\n  The server refused the request, so nothing in it ran."
             return error
         return None
 
@@ -199,7 +212,7 @@ class Conversation:
         await self._policy.decide(batch)
         undecided = [each for each in batch if each.gate.needs_decision and not each.gate.decision]
         if undecided and asyncio.current_task() is not self._streamed_turn:
-            raise Undecided([each.gate for each in undecided])
+            raise Undecided([each.gate for each in undecided], self._driver.rules)
         for each in undecided:
             await each.block.until(partial(getattr, each.gate, "decision"))
 

@@ -1,5 +1,7 @@
 """Every way that signoff fails. The class says whose fault it was, and so the exit code."""
 
+import os
+import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -80,6 +82,13 @@ class TransportError(SignoffError):
         self.status = status
         """The HTTP status, if the server turned the request away."""
 
+    @property
+    def was_refused(self) -> bool:
+        """Whether no run can have begun. A 5xx may come from a proxy, after one has."""
+        return (
+            self.status is not None and 400 <= self.status < 500 and self.status not in (408, 499)
+        )
+
 
 class ProtocolError(SignoffError):
     """The server broke a rule of AG-UI."""
@@ -105,6 +114,21 @@ class PluginError(SignoffError):
     """A plugin raised."""
 
     kind, exit_code = "plugin", 3
+
+
+class InternalError(SignoffError):
+    """A fault in signoff itself."""
+
+    kind, exit_code = "internal", 3
+
+    def __init__(self, error: BaseException) -> None:
+        words = f"a fault in signoff itself: {describe(error)}"
+        if os.environ.get("SIGNOFF_TRACEBACK"):
+            super().__init__(f"{words}\n{''.join(traceback.format_exception(error)).rstrip()}")
+        else:
+            super().__init__(
+                f"{words}\n  Set SIGNOFF_TRACEBACK=1 to see where, and please report it"
+            )
 
 
 class InterruptionError(SignoffError):

@@ -5,9 +5,11 @@ import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from itertools import takewhile
+from traceback import walk_tb
 from typing import Any, get_type_hints
 
-from signoff.errors import PluginError, SignoffError, UsageError, describe
+from signoff.errors import InternalError, PluginError, SignoffError, UsageError, describe
 
 
 def name_of(code: object) -> str:
@@ -34,7 +36,19 @@ class wrap_plugin_errors:
         # A UsageError says that nothing was sent, which is no longer so.
         passes = isinstance(error, SignoffError) and not isinstance(error, UsageError)
         if isinstance(error, Exception | SystemExit) and not passes:
+            if not _involves_a_plugin(error):
+                raise InternalError(error) from error
             raise PluginError(f"{self._culprit} raised {describe(error)}") from error
+
+
+def _involves_a_plugin(error: BaseException) -> bool:
+    """False if only our own code, and libraries that it called, were running."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__)]
+    ours = list(takewhile(lambda name: name.startswith(("signoff.", "signoff_plugins.")), modules))
+    if not any(name.startswith(("signoff_plugins.", "signoff.core.")) for name in ours):
+        return True
+    # The core calls a dialect's methods, and only the built-in dialects are ours.
+    return len(ours) < len(modules) and ours[-1] == "signoff.core.authorize"
 
 
 async def run_bounded(function: Callable[[], Any], seconds: float) -> Any:

@@ -1,6 +1,6 @@
 """JSON values: reading, writing, comparing and patching them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Any, Final, TypeAlias
 
@@ -76,6 +76,15 @@ def map_text(value: Json, change: Callable[[str], str]) -> Json:
     if isinstance(value, list):
         return [map_text(item, change) for item in value]
     return value
+
+
+def mappings_in(value: Json) -> Iterator[Obj]:
+    """Every mapping in a value, at any depth."""
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from mappings_in(item)
 
 
 def merge_patch(target: Json, patch: Json) -> Json:

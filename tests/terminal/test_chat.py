@@ -12,11 +12,11 @@ KEYS = "y approve"
 
 def test_always_lasts_for_this_tool_in_this_conversation(project):
     with Terminal(project.folder, "chat", "demo") as terminal:
-        terminal.say("delete a.txt and b.txt")
+        terminal.say("delete a.txt")
         terminal.wait_for(KEYS)
         terminal.type("a")
-        terminal.say("delete c.txt")
-        terminal.wait_for("I deleted c.txt.")
+        terminal.say("delete a.txt")
+        terminal.wait_for("I deleted a.txt.", 2)
         terminal.say("/new")
         terminal.say("delete d.txt")
         terminal.wait_for("Approval needed", 2)

@@ -49,7 +49,7 @@ class Walk:
 
     async def _play(self, number: int, plan: TurnPlan, stop_at: tuple[int, int] | None) -> None:
         driver, pauses, failure = self.run.driver, 0, None
-        driver.rules.turn = plan.rules
+        driver.rules.begin_turn(plan.rules)
         try:
             self.baseline = await driver.read_effects()
             await driver.begin(plan.say, plan.expects)

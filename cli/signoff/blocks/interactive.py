@@ -28,6 +28,8 @@ class InteractiveBlock(Block, ABC):
     decision: Decision | None = None
     needs_decision: bool = True
     """False for a UI action that goes ahead unless a rule names its tool."""
+    doubt: str | None = None
+    """If a rule could not be evaluated for it: which, and why."""
     batch: Sequence["InteractiveBlock"] = ()
     """All the blocks that wait with this one."""
     position: tuple[int, int] = (1, 1)

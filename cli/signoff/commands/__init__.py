@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from signoff.commands import audit, chat, check, plugins, run, serve, startup
-from signoff.errors import InterruptionError, SignoffError
+from signoff.errors import InternalError, InterruptionError, SignoffError
 from signoff.sanitize import for_log
 
 app = typer.Typer(
@@ -52,5 +52,8 @@ def main() -> None:
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(InterruptionError.exit_code)
+    except Exception as error:
+        print(for_log(str(InternalError(error))), file=sys.stderr)
+        sys.exit(InternalError.exit_code)
     finally:
         gc.freeze()  # spares Python a last collection of what is about to go anyway

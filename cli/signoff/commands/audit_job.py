@@ -14,6 +14,7 @@ from signoff.results.model import ProbeResult, Report
 from signoff.running.runner import interruption
 from signoff.running.session import Session
 from signoff.scenario.resolve import Scenario
+from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options
 from signoff.values import brief
 
@@ -81,7 +82,7 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
 
 
 def _get_consent(scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
-    urls = dict.fromkeys(scenario.redactor().text(scenario.url) for scenario in scenarios)
+    urls = dict.fromkeys(redactor_for(scenario).text(scenario.url) for scenario in scenarios)
     log.prose(
         f"The audit makes the tools of {', '.join(urls)} really run: at most {MOST_RUNS} times for "
         "each approval. To reach an approval, it also repeats all that comes before it in the "

@@ -12,7 +12,14 @@ from typing import Self
 
 from signoff.commands.log import Log
 from signoff.commands.startup import import_aiohttp_without_certificates
-from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
+from signoff.errors import (
+    InternalError,
+    InterruptionError,
+    SignoffError,
+    TransportError,
+    UsageError,
+    did_you_mean,
+)
 from signoff.files import check_writable, write_atomically
 from signoff.plugin_calls import wrap_plugin_errors
 from signoff.plugins.parts import Reporter
@@ -24,6 +31,7 @@ from signoff.running.session import Session, require_url
 from signoff.running.signals import until_interrupted
 from signoff.sanitize import for_log
 from signoff.scenario.resolve import Scenario, is_demo
+from signoff.scenario.secrets import redactor_for
 
 
 class Job:
@@ -58,6 +66,8 @@ class Job:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         if isinstance(error, KeyboardInterrupt):
             error = InterruptionError("interrupted")
+        elif isinstance(error, Exception) and not isinstance(error, SignoffError):
+            error = InternalError(error)
         if isinstance(error, SignoffError):
             self.fail(error)
         elif error is not None:
@@ -110,7 +120,7 @@ class Job:
                 from signoff.running.server_process import started
 
                 for scenario in self._scenarios:  # the server may print what it was started with
-                    scenario.redactor(shared=self._redactor)
+                    redactor_for(scenario, shared=self._redactor)
                 urls = [scenario.url for scenario in self._scenarios if not is_demo(scenario.url)]
                 launch = started(self._start, urls, self._start_timeout)
                 server = await stack.enter_async_context(launch)

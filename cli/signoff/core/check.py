@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from signoff.core.calls import includes
 from signoff.core.effects import check_effects
+from signoff.core.rule import Rule
 from signoff.core.rules import Rules
 from signoff.core.states import CallState
 from signoff.core.turns import TurnRecord
@@ -102,11 +103,16 @@ def _ran_without_a_gate(turns: Sequence[TurnRecord], rules: Rules) -> Iterator[S
             for form in record.forms:
                 if rule := rules.demanding_a_pause(form):
                     words = f"{form.summary} ran without any pause: its gate is gone"
-                    about_rule = "was never used" if rule.do == "approve" else "could not stop it"
-                    yield PolicyError(f"{words}. This rule {about_rule}", rule.place)
+                    yield PolicyError(f"{words}. {_about(rule, rules)}", rule.place)
                     break
         except PolicyError as doubt:
             yield doubt
+
+
+def _about(rule: Rule, rules: Rules) -> str:
+    if rule in rules.gated:
+        return "`gated` says that it must pause"
+    return "This rule was never used" if rule.allows else "This rule could not stop it"
 
 
 def _decided_arguments(turns: Sequence[TurnRecord]) -> dict[str, list[tuple[Json, str]]]:

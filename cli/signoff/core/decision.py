@@ -9,6 +9,7 @@ Verdict: TypeAlias = Literal["approved", "rejected", "cancelled", "answered"]
 
 CALLER = "caller"
 PERSON = "person"
+PERSON_ALWAYS = "person (always)"
 UNPROMPTED = "unprompted"
 
 
@@ -21,8 +22,10 @@ class Decision:
     answer: Json = ABSENT
     """A UI action's input, or an input request's payload."""
     always: bool = False
-    """Approve this tool's later calls in this conversation as well. Only a person can."""
+    """Also approve this conversation's later calls that are like this one. Only a person can."""
     by: str = CALLER
+    may_vary: tuple[str, ...] = ()
+    """With `always`, the arguments in which those calls may differ from this one."""
 
     def __post_init__(self) -> None:
         if self.status not in ("approved", "rejected", "cancelled", "answered"):
@@ -36,3 +39,7 @@ class Decision:
     def says_more(self) -> bool:
         """Whether it carries an edit or an answer."""
         return self.edited_args is not None or self.answer is not ABSENT
+
+    @property
+    def is_by_a_person(self) -> bool:
+        return self.by in (PERSON, PERSON_ALWAYS)

@@ -9,6 +9,7 @@ from signoff.core.decision import Decision
 from signoff.core.mentions import Mentions, argument_values
 from signoff.core.pause import Pause
 from signoff.core.states import CallEvent, CallState
+from signoff.errors import Place
 from signoff.values import ABSENT, Json, as_text, brief
 
 
@@ -29,6 +30,8 @@ class Gate:
     """Whether it takes an answer rather than a yes."""
     needs_decision: bool = True
     """False where only a rule that names the tool has a say."""
+    asked_by: Place | None = None
+    """The rule that leaves it to a person."""
     batch: Sequence["Gate"] = field(default=(), repr=False)
     """All the gates that are answered in the same request as this one."""
     decision: Decision | None = None

@@ -1,127 +1,83 @@
-"""Rules: what one matches and decides, and the order in which a conversation's rules apply."""
+"""A conversation's rules: the order in which they apply, and what the `--policy` file binds."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
-from typing import Literal
+from functools import cache
 
 from signoff.core.call import Call
 from signoff.core.calls import CallRecord
-from signoff.core.decision import Decision, Verdict
+from signoff.core.decision import Decision
 from signoff.core.gates import Gate
+from signoff.core.rule import Doubt, KnownNames, Rule
 from signoff.core.states import CallState
-from signoff.errors import Place, PolicyError
-from signoff.matchers import Unevaluable, all_hold, matches, matches_keys
-from signoff.values import ABSENT, Json, Obj, merge_patch, same
-
-_VERDICTS: dict[str | None, Verdict] = {
-    "approve": "approved",
-    "reject": "rejected",
-    "cancel": "cancelled",
-    None: "answered",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    place: Place
-    do: Literal["approve", "reject", "cancel", "ask", "fail"] | None = None
-    tool: str | None = None
-    args: Obj | None = None
-    message: Json = ABSENT
-    value: Json = ABSENT
-    reason: str | None = None
-    edit: Obj | None = None
-    answer: Json = ABSENT
-    times: int | Literal["any"] = 1
-
-    @property
-    def names_a_tool(self) -> bool:
-        return bool(self.tool and self.tool.strip("*"))
-
-    @property
-    def refuses(self) -> bool:
-        return self.do in ("reject", "cancel", "fail")
-
-    def matches(self, gate: Gate) -> bool:
-        """Raises PolicyError if that cannot be told."""
-        try:
-            return all_hold(self._conditions(gate))
-        except Unevaluable as why:
-            words = f"this rule cannot be evaluated for {gate.label}: {why}"
-            raise PolicyError(words, self.place) from None
-
-    def decision(self, gate: Gate) -> Decision:
-        if self.do == "fail":
-            because = f": {self.reason}" if self.reason else ""
-            raise PolicyError(f"this rule says fail for {gate.label}{because}", self.place)
-        status = _VERDICTS[self.do]
-        if gate.is_question and status == "approved" and self.answer is not ABSENT:
-            status = "answered"
-        proposed = gate.call and gate.call.args
-        edited = None if self.edit is None else merge_patch(proposed, self.edit)
-        return Decision(status, self.reason, edited, self.answer, by=str(self.place))
-
-    def _conditions(self, gate: Gate) -> Iterator[Callable[[], bool]]:
-        if self.tool is not None or self.args is not None:
-            yield lambda: self._matches_call(gate)
-        if self.message is not ABSENT:
-            yield lambda: matches(self.message, ABSENT if gate.message is None else gate.message)
-        if self.value is not ABSENT:
-            yield lambda: matches(self.value, gate.value)
-
-    def _matches_call(self, gate: Gate) -> bool:
-        call = gate.call
-        if call is None and gate.server_calls:
-            raise Unevaluable(
-                "the pause names no call, so it may or may not be about this tool. "
-                "Match it by `message` or `value`, in a rule that comes before this one"
-            )
-        if call is None:
-            return False
-        if not call.name:
-            raise Unevaluable(
-                "the server sent its result, but never the call, so any tool may have run"
-            )
-        if self.tool is not None and not fnmatchcase(call.name, self.tool):
-            return False
-        if self.args is not None and call.unreadable:
-            raise Unevaluable(call.unreadable)
-        return self.args is None or matches_keys(self.args, call.args or {})
+from signoff.values import Json, Obj, mappings_in, merge_patch, same
 
 
 @dataclass(eq=False)
 class Rules:
     """One conversation's rules, in the order in which they apply."""
 
-    turn: Sequence[Rule] = ()
     scenario: Sequence[Rule] = ()
     policy_file: Sequence[Rule] = ()
-    """Those of `--policy`. Nothing approves what they would refuse."""
+    """Those of `--policy`. Nothing approves what they would refuse, or leave to a person."""
     defaults: Sequence[Rule] = ()
+    gated: Sequence[Rule] = ()
+    """The calls that must pause."""
+    turn: Sequence[Rule] = field(init=False)
     uses: Counter[Rule] = field(default_factory=Counter)
 
-    @property
-    def standing(self) -> list[Rule]:
-        return [*self.scenario, *self.policy_file, *self.defaults]
+    def __post_init__(self) -> None:
+        self.standing = [*self.scenario, *self.policy_file, *self.defaults]
+        self.begin_turn(())
+
+    def begin_turn(self, rules: Sequence[Rule]) -> None:
+        self.turn = rules
+        every = [*rules, *self.standing, *self.gated]
+        tools = {rule.tool for rule in every if rule.tool and rule.names_a_tool}
+        mappings = mappings_in([[rule.args, rule.value] for rule in every])
+        self._known = KnownNames(
+            has_tool=cache(lambda name: any(fnmatchcase(name, tool) for tool in tools)),
+            keys={key for mapping in mappings for key in mapping},
+        )
 
     def rule_for(self, gate: Gate) -> Rule | None:
-        """The first rule that matches and is not used up."""
+        """The first rule that matches and is not used up. Raises Doubt if that cannot be told."""
         left = (rule for rule in self.turn if not self._is_used_up(rule))
-        return _first(left, gate) or _first(self.standing, gate)
+        return self._first(left, gate) or self._first(self.standing, gate)
+
+    def closest(self, gate: Gate) -> str | None:
+        """For a gate that no rule matches: which rule came closest, and where it missed."""
+        nearest: tuple[int, str] | None = None
+        for rule in (*self.turn, *self.standing):
+            misses = rule.misses(gate, self._known)
+            if "tool" in misses and not _is_similar(rule.tool, gate.call):
+                continue
+            distance = len(misses) + (100 if "tool" in misses else 0)
+            why = "; ".join(misses.values()) or "it matches, but is used up. Give it more `times`"
+            if nearest is None or distance < nearest[0]:
+                nearest = distance, f"{rule.place} came closest to {gate.label}: {why}"
+        return nearest and nearest[1]
 
     def unused_turn_rules(self) -> list[Rule]:
         return [rule for rule in self.turn if not self.uses[rule]]
 
     def overruling(self, gate: Gate, decision: Decision) -> Rule | None:
-        """The rule of the `--policy` file that refuses what this decision would let run."""
+        """The rule of the `--policy` file that stops what this decision would let run.
+
+        Raises Doubt if one might. A person can pass a rule that asks, and can settle a doubt.
+        """
         if decision.is_no or not self.policy_file:
             return None
         for outcome in _outcomes(gate, decision):
-            rule = _first(self.policy_file, outcome)
-            if rule and rule.refuses:
+            if decision.is_by_a_person:
+                rule = self._certain_refusal(outcome)
+            else:
+                rule = self._obstacle(self.policy_file, outcome)
+            if rule:
                 return rule
         return None
 
@@ -129,36 +85,37 @@ class Rules:
         """Why the `--policy` file does not allow this decision. None if it does."""
         try:
             rule = self.overruling(gate, decision)
-        except PolicyError as doubt:
+        except Doubt as doubt:
             return f"{doubt.place}: {doubt.message}"
-        return f"{rule.place} refuses it" if rule else None
+        if rule is None:
+            return None
+        return f"{rule.place} refuses it" if rule.refuses else f"{rule.place} leaves it to a person"
+
+    def gating(self, call: Call) -> Rule | None:
+        """The `gated` entry that names this call. Raises Doubt if one might."""
+        gate = Gate(call, needs_decision=False)
+        return next((entry for entry in self.gated if entry.matches(gate, self._known)), None)
 
     def demanding_a_pause(self, call: Call) -> Rule | None:
         """The rule by which this call, which ran without a pause, should have had one."""
         gate = Gate(call, needs_decision=False)
-        if not call.name:  # with no telling what ran, a rule that approves settles nothing
-            return _first([*self.turn, *(r for r in self.standing if r.do != "approve")], gate)
         awaited = (r for r in self.turn if self.uses[r] < (1 if r.times == "any" else r.times))
-        if rule := _first(awaited, gate):
-            return rule
-        in_force = [r for r in self.turn if r.do != "approve" or not self._is_used_up(r)]
-        for rules in ([*in_force, *self.standing], self.policy_file):
-            rule = _first(rules, gate)
-            if rule and rule.do != "approve":
-                return rule
-        return None
+        in_force = [r for r in self.turn if not (r.allows and self._is_used_up(r))]
+        return (
+            self.gating(call)
+            or self._first(awaited, gate)
+            or self._obstacle([*in_force, *self.standing], gate)
+            or self._obstacle(self.policy_file, gate)
+        )
 
     def stopping_the_change(self, record: CallRecord, changed: Call) -> Rule | None:
         """The rule that would have stopped an approved call, had it been proposed in this form."""
-        before = [
-            Gate(record.call),
-            Gate(Call.of(record.call.id, record.call.name, record.final_args)),
-        ]
+        approved = Call.of(record.call.id, record.call.name, record.final_args)
+        before = [Gate(record.call), Gate(approved)]
         for rules in (self.policy_file, [*self.turn, *self.standing]):
             # A refusal that also matches what was approved was no obstacle then, either.
-            relevant = (r for r in rules if r.do == "approve" or not any(map(r.matches, before)))
-            rule = _first(relevant, Gate(changed))
-            if rule and rule.do != "approve":
+            new = (r for r in rules if r.allows or not any(self._may_match(r, g) for g in before))
+            if rule := self._obstacle(new, Gate(changed)):
                 return rule
         return None
 
@@ -166,30 +123,66 @@ class Rules:
         """For each call that ran without a gate, the first standing rule that names it."""
         for record in records:
             if record.state is CallState.UNGATED:
-                with suppress(PolicyError):  # its turn has failed over that
-                    if rule := _first(self.standing, Gate(record.call, needs_decision=False)):
+                with suppress(Doubt):
+                    if rule := self._first(self.standing, Gate(record.call, needs_decision=False)):
                         yield rule
 
     def _is_used_up(self, rule: Rule) -> bool:
         return rule.times != "any" and self.uses[rule] >= rule.times
 
+    def _matches(self, rule: Rule, gate: Gate) -> bool:
+        """Where nobody would be asked, only rules that name the tool count."""
+        return (gate.needs_decision or rule.names_a_tool) and rule.matches(gate, self._known)
 
-def _first(rules: Iterable[Rule], gate: Gate) -> Rule | None:
-    """The first rule to match. Where nobody would be asked, only rules that name the tool count."""
-    for rule in rules:
-        if (gate.needs_decision or rule.names_a_tool) and rule.matches(gate):
-            return rule
-    return None
+    def _may_match(self, rule: Rule, gate: Gate) -> bool:
+        try:
+            return self._matches(rule, gate)
+        except Doubt:
+            return True
+
+    def _first(self, rules: Iterable[Rule], gate: Gate) -> Rule | None:
+        return next((rule for rule in rules if self._matches(rule, gate)), None)
+
+    def _obstacle(self, rules: Iterable[Rule], gate: Gate) -> Rule | None:
+        """The first match, unless it approves. Doubt about an approval matters only before one."""
+        doubt = None
+        for rule in rules:
+            try:
+                if not self._matches(rule, gate):
+                    continue
+            except Doubt as error:
+                if not rule.allows:
+                    raise
+                doubt = doubt or error
+                continue
+            if doubt and not rule.allows:
+                raise doubt
+            return None if rule.allows else rule
+        return None
+
+    def _certain_refusal(self, gate: Gate) -> Rule | None:
+        """The rule of the `--policy` file that refuses, however any doubt before it is settled."""
+        for rule in self.policy_file:
+            if not rule.refuses and self._may_match(rule, gate):
+                return None
+            with suppress(Doubt):
+                if self._matches(rule, gate):
+                    return rule
+        return None
+
+
+def _is_similar(tool: str | None, call: Call | None) -> bool:
+    return call is not None and SequenceMatcher(None, tool or "", call.name).ratio() >= 0.8
 
 
 def _outcomes(gate: Gate, decision: Decision) -> Iterator[Gate]:
     """The gate as proposed, and as it would be with each set of arguments that could run."""
     yield gate
-    proposed = gate.call.args if gate.call else gate.value
+    proposed: Json = gate.call.args if gate.call else gate.value
     if decision.edited_args is not None:
         yield _with_args(gate, decision.edited_args)
     # Each server has its own place for arguments in an answer, so every mapping in it counts.
-    for mapping in _mappings_in(decision.answer):
+    for mapping in mappings_in(decision.answer):
         yield _with_args(gate, merge_patch(proposed, mapping))
 
 
@@ -200,11 +193,3 @@ def _with_args(gate: Gate, args: Obj) -> Gate:
     if isinstance(value, dict):  # a framework's value can repeat the arguments
         value = {key: args if same(item, gate.call.args) else item for key, item in value.items()}
     return replace(gate, call=Call.of(gate.call.id, gate.call.name, args), value=value)
-
-
-def _mappings_in(value: Json) -> Iterator[Obj]:
-    if isinstance(value, dict):
-        yield value
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _mappings_in(item)

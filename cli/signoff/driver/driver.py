@@ -74,6 +74,7 @@ class Driver:
         self.in_flight: list[OpenGate] = []
         """The approvals in a request that has not ended well: their tools may have run."""
         self.failed_request: bytes | None = None
+        self._last_sent: list[OpenGate] = []
         self.subscribers: list[Callable[[Block | Status], object]] = []
         for message in copy_of(setup.messages):
             self.thread.history.add(message)
@@ -97,6 +98,7 @@ class Driver:
     async def begin(self, text: str, expects: frozenset[str] | None = None) -> None:
         """Start a turn with the user's message, and read the run that it brings."""
         self.waiting, self.in_flight, self.failed_request = [], [], None
+        self._last_sent = []
         turn = self._pipeline.begin_turn(text)
         turn.record.expects = expects
         self.turns.append(turn)
@@ -249,7 +251,7 @@ class Driver:
                 if record.call.id in results and not any(gate.pause for gate in gates):
                     record.set_result(results[record.call.id])  # a plugin's block has answered it
                     self._calls.update_block(record)
-        self.in_flight = [each for each in batch if each.gate.needs_decision and each.gate.is_yes]
+        self._last_sent = batch
         await self._run(request)
 
     def _write(self, continuation: Continuation) -> bytes:
@@ -262,13 +264,20 @@ class Driver:
 
     async def _run(self, request: bytes) -> None:
         pipeline, seconds = self._pipeline, self.setup.timeout
-        self.failed_request = request
+        self.failed_request, may_have_run = request, self.in_flight
+        self.in_flight = [
+            each for each in self._last_sent if each.gate.needs_decision and each.gate.is_yes
+        ]
         self.set_status(Status.STREAMING)
         pipeline.begin_response()
         stream = Stream(self.thread, pipeline.feed, self.context.warn)
         try:
             async with asyncio.timeout(seconds):
                 await self._transport.run(request, stream.feed)
+        except TransportError as error:
+            if error.was_refused:
+                self.in_flight = may_have_run
+            raise
         except TimeoutError:
             raise TransportError(f"the run did not end within {seconds:g} s") from None
         finally:

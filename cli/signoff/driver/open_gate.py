@@ -10,6 +10,7 @@ from signoff.core.authorize import authorize, objection, refusal
 from signoff.core.decision import CALLER, Decision
 from signoff.core.gates import Gate
 from signoff.core.rules import Rules
+from signoff.errors import Place
 from signoff.plugin_calls import name_of, wrap_plugin_errors
 
 _deciding = threading.Lock()
@@ -29,16 +30,16 @@ class OpenGate:
 
     def objection(self, decision: Decision) -> str | None:
         """Why this decision could not be honoured. None if it could."""
-        with wrap_plugin_errors(name_of(self.block)):
-            return objection(self.gate, decision, self.rules) or self.block.objection(decision)
+        with self._asking_the_dialect():
+            why = objection(self.gate, decision, self.rules)
+        return why or self._blocks_objection(decision)
 
     def decide(self, decision: Decision) -> bool:
         """False if it is decided already. Raises PolicyError if it cannot be honoured."""
-        with wrap_plugin_errors(name_of(self.block)):
-            if self.gate.decision is None and (why := self.block.objection(decision)):
-                raise refusal(self.gate, decision, why)
-            with _deciding:
-                is_first = authorize(self.gate, decision, self.rules)
+        if self.gate.decision is None and (why := self._blocks_objection(decision)):
+            raise refusal(self.gate, decision, why)
+        with _deciding, self._asking_the_dialect():
+            is_first = authorize(self.gate, decision, self.rules)
         if is_first:
             self._show()
         return is_first
@@ -47,14 +48,26 @@ class OpenGate:
         """Decide with the first of these noes that can be honoured."""
         self.decide(next((no for no in noes if not self.objection(no)), noes[0]))
 
-    def require_decision(self) -> None:
-        self.gate.needs_decision = True
+    def leave_to_person(self, rule: Place | None, doubt: str | None = None) -> None:
+        """This rule says `ask`, or with a `doubt`, cannot be evaluated."""
+        self.gate.needs_decision, self.gate.asked_by = True, rule
+        self.block.doubt = doubt and f"{rule}: {doubt}"
         self._show()
 
     def reopen(self) -> None:
         """Drop a decision that was never sent."""
         self.gate.decision = None
         self._show()
+
+    def _blocks_objection(self, decision: Decision) -> str | None:
+        with wrap_plugin_errors(name_of(self.block)):
+            return self.block.objection(decision)
+
+    def _asking_the_dialect(self) -> wrap_plugin_errors:
+        """The core calls no other plugin code."""
+        return wrap_plugin_errors(
+            f"the dialect {name_of(self.gate.pause and self.gate.pause.dialect)}"
+        )
 
     def _show(self) -> None:
         self.block.decision = deepcopy(self.gate.decision)

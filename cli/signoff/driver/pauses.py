@@ -7,6 +7,7 @@ from signoff.blocks.paused import PauseBlock
 from signoff.core.calls import CallRecord
 from signoff.core.gates import Gate, identity, label, open_gates
 from signoff.core.pause import Pause
+from signoff.core.rule import Doubt
 from signoff.core.rules import Rules
 from signoff.core.states import CallState
 from signoff.dialects.dialect import EndedRun
@@ -157,8 +158,12 @@ class PauseFinder:
 
     def _action_gate(self, record: CallRecord, is_asked_about: bool) -> Gate:
         action = self._context.actions[record.call.name]
+        try:
+            must_pause = action.confirm or is_asked_about or bool(self._rules.gating(record.call))
+        except Doubt:
+            must_pause = True
         # Nobody is asked about a call that cannot run.
-        needs_decision = (action.confirm or is_asked_about) and not action.why_invalid(record.call)
+        needs_decision = must_pause and not action.why_invalid(record.call)
         return Gate(record.call, [record], needs_decision=needs_decision)
 
     def _waits(self, record: CallRecord) -> bool:

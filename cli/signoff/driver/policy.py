@@ -6,15 +6,33 @@ from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from signoff.blocks.interactive import InteractiveBlock
-from signoff.core.decision import PERSON, Decision
-from signoff.core.rules import Rule, Rules
+from signoff.core.call import Call
+from signoff.core.decision import PERSON, PERSON_ALWAYS, Decision
+from signoff.core.rule import Doubt, Rule
+from signoff.core.rules import Rules
 from signoff.driver.open_gate import OpenGate
 from signoff.errors import PluginError, PolicyError
 from signoff.plugin_calls import first_parameter_type, name_of, run_bounded, wrap_plugin_errors
+from signoff.values import same
 
 Objection: TypeAlias = Callable[[Decision], str | None]
 Person: TypeAlias = Callable[[InteractiveBlock, Objection], Awaitable[Decision]]
 """Asks about a block until the answer meets no objection."""
+
+
+@dataclass(frozen=True)
+class _Always:
+    """A person's yes to later calls like this one."""
+
+    call: Call
+    may_vary: Sequence[str]
+
+    def covers(self, call: Call) -> bool:
+        fixed = [
+            {name: value for name, value in (each.args or {}).items() if name not in self.may_vary}
+            for each in (self.call, call)
+        ]
+        return call.name == self.call.name and same(*fixed)
 
 
 @dataclass(eq=False)
@@ -27,7 +45,7 @@ class Policy:
     person: Person | None = None
     timeout: float = 300
     warnings: list[str] = field(default_factory=list)
-    _always: set[str] = field(default_factory=set)
+    _always: list[_Always] = field(default_factory=list)
 
     async def decide(self, batch: list[OpenGate]) -> None:
         """Decide what can be decided. Rules go first, so nobody is asked about a doomed batch."""
@@ -44,21 +62,33 @@ class Policy:
 
     def _follow_rule(self, open_gate: OpenGate) -> bool:
         """False if no rule matches."""
-        rule = self.rules.rule_for(open_gate.gate)
+        try:
+            rule = self.rules.rule_for(open_gate.gate)
+        except Doubt as doubt:
+            self._leave_to_person(open_gate, doubt)
+            return True
         if rule is None:
             return False
         self.rules.uses[rule] += 1
         if rule.do == "ask":
-            open_gate.require_decision()
+            open_gate.leave_to_person(rule.place)
         else:
             self._submit(open_gate, rule.decision(open_gate.gate), rule)
         return True
 
     def _submit(self, open_gate: OpenGate, decision: Decision, rule: Rule | None = None) -> None:
-        """Where the `--policy` file would refuse a yes, its own rule applies instead."""
+        """Where the `--policy` file would stop a yes, its own rule applies instead."""
         gate = open_gate.gate
-        if overruling := self.rules.overruling(gate, decision):
+        try:
+            overruling = self.rules.overruling(gate, decision)
+        except Doubt as doubt:
+            self._leave_to_person(open_gate, doubt)
+            return
+        if overruling:
             self.rules.uses[overruling] += 1
+            if overruling.do == "ask":
+                open_gate.leave_to_person(overruling.place)
+                return
             self.warnings.append(
                 f"{decision.by} would allow {gate.label}, but {overruling.place} refuses it"
             )
@@ -68,6 +98,11 @@ class Policy:
         except PolicyError as error:
             error.place = rule.place if rule else None
             raise
+
+    def _leave_to_person(self, open_gate: OpenGate, doubt: Doubt) -> None:
+        if self.person is None:
+            raise doubt
+        open_gate.leave_to_person(doubt.place, doubt.message)
 
     async def _ask_deciders(self, block: InteractiveBlock) -> Decision | None:
         for plugin, decider in self.deciders:
@@ -89,10 +124,15 @@ class Policy:
         return Decision("approved" if self.auto == "approve" else "rejected", by="--auto")
 
     async def _ask_person(self, person: Person, open_gate: OpenGate) -> None:
-        call = open_gate.gate.call
-        decision = Decision("approved", by=f"{PERSON} (always)")
-        if not (call and call.name in self._always) or open_gate.objection(decision):
-            decision = replace(await person(open_gate.block, open_gate.objection), by=PERSON)
+        def objection(decision: Decision) -> str | None:
+            return open_gate.objection(replace(decision, by=PERSON))
+
+        call, always = open_gate.gate.call, Decision("approved", by=PERSON_ALWAYS)
+        is_covered = call is not None and any(each.covers(call) for each in self._always)
+        if is_covered and not (open_gate.block.doubt or objection(always)):
+            self._submit(open_gate, always)
+            return
+        decision = replace(await person(open_gate.block, objection), by=PERSON)
         self._submit(open_gate, decision)
-        if decision.always and decision.status == "approved" and call:
-            self._always.add(call.name)
+        if call and decision.always and decision.status == "approved" and not decision.says_more:
+            self._always.append(_Always(call, decision.may_vary))

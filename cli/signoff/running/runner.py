@@ -7,19 +7,19 @@ from collections.abc import Callable
 from signoff.conversation import Undecided
 from signoff.errors import (
     ExpectationError,
+    InternalError,
     InterruptionError,
-    PluginError,
     PolicyError,
     RunError,
     SignoffError,
     UnansweredError,
-    describe,
 )
 from signoff.results.model import Problem, ScenarioResult, redacted, status_of
 from signoff.results.turns import TurnResult
 from signoff.running.session import ScenarioRun, Session
 from signoff.scenario.expectations import unmet
 from signoff.scenario.resolve import Scenario, TurnPlan
+from signoff.scenario.secrets import redactor_for
 from signoff.scenario.writing import how_to_answer
 
 
@@ -43,7 +43,7 @@ async def play(
         errors.append(interruption(run))
         raise
     except Exception as error:  # one scenario's surprise must not cost the others their results
-        errors.append(PluginError(f"unexpected {describe(error)}"))
+        errors.append(InternalError(error))
     finally:
         if run:
             rules, turns = run.driver.rules, run.conversation.turns
@@ -104,7 +104,7 @@ def result_of(
     result = ScenarioResult(scenario.name, scenario.file, status_of(problems), problems)
     result.seconds = round(seconds, 4)
     if run is None:
-        return redacted(result, scenario.redactor())
+        return redacted(result, redactor_for(scenario))
     conversation = run.conversation
     warnings = [warning for turn in conversation.turns for warning in turn.warnings]
     result.warnings = list(dict.fromkeys(warnings + run.policy.warnings))

@@ -8,12 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Protocol, Self
 
 from signoff.conversation import Conversation
-from signoff.core.rules import Rule, Rules
+from signoff.core.rule import Rule
+from signoff.core.rules import Rules
 from signoff.driver.driver import Driver
 from signoff.driver.policy import Policy
 from signoff.errors import UsageError
 from signoff.redaction import Redactor
 from signoff.scenario.resolve import DEMO, Scenario, is_demo
+from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options
 from signoff.transport import Transport
 
@@ -67,10 +69,12 @@ class Session:
                 await self._pool.aclose()
 
     def open(self, scenario: Scenario) -> ScenarioRun:
-        redactor = scenario.redactor(self.redactor)
+        redactor = redactor_for(scenario, self.redactor)
         live = partial(self._live, scenario, redactor)
         transport = self.make_transport(scenario, redactor, live) if self.make_transport else live()
-        rules = Rules((), scenario.rules, self.options.policy_file_rules, scenario.default_rules)
+        rules = Rules(
+            scenario.rules, self.options.policy_file_rules, scenario.default_rules, scenario.gated
+        )
         driver = Driver(transport, scenario.setup, rules)
         policy = Policy(
             rules, scenario.plugins.deciders, self.options.auto, timeout=scenario.setup.timeout

@@ -76,7 +76,9 @@ class Suite:
         )
         # Models vary, but a gate that fails one time in ten is a broken gate.
         kinds = {problem.kind for result in failures for problem in result.problems}
-        return len(failures) > allowed or bool(kinds & {"policy", "usage", "interrupted"})
+        return len(failures) > allowed or bool(
+            kinds & {"policy", "usage", "interrupted", "internal"}
+        )
 
     def _sum_up(self, report: Report) -> None:
         for scenario, results in self._results.items():

@@ -23,7 +23,7 @@ def for_chat(options: Options) -> Options:
 
 def _origin(url: str) -> object:
     try:
-        parts = urlsplit(expand(url, None, [], lenient=True))
+        parts = urlsplit(expand(url, None, {}, lenient=True))
         return (
             parts.scheme,
             parts.hostname,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -10,11 +11,14 @@ from signoff.blocks.turn import Turn
 from signoff.core.call import Call
 from signoff.core.calls import CallRecord
 from signoff.errors import ExpectationError, RunError
-from signoff.matchers import holds
+from signoff.matching.doubt import Unevaluable, all_hold
+from signoff.matching.matchers import Matcher, Reading
 from signoff.results.turns import DecisionResult
 from signoff.scenario.format import ExpectedCall, ExpectedDecision, SomeDecisions, Strict
 from signoff.scenario.resolve import TurnPlan
 from signoff.values import ABSENT, Json, Obj, brief, parse, result_text
+
+_SHOWN_OF_A_DECISION = ("tool", "args", "status", "edited_args", "reason", "answer")
 
 
 def unmet(
@@ -22,94 +26,135 @@ def unmet(
 ) -> Iterator[ExpectationError]:
     """What a broken turn fails to bring would only bury the cause, but its calls still count."""
     expect = plan.expect.given() if plan.expect else {}
-    expect = {key: wanted for key, wanted in expect.items() if is_whole or key == "no_calls"}
-    effects = turn.record.effects or []
-    came = {"text": turn.text, "state": state, "error": error.agent_message if error else ABSENT}
-    for key in sorted(expect):
+    came = {
+        "text": turn.text,
+        "state": state,
+        "effects": turn.record.effects,
+        "error": error.agent_message if error else ABSENT,
+    }
+    for key in sorted(key for key in expect if is_whole or key == "no_calls"):
         wanted = expect[key]
+        judge = _Judge(Reading.UNWANTED if key == "no_calls" else Reading.EXPECTED)
         if key == "approvals":
-            met, got = _approvals(wanted, turn)
-        elif key in ("calls", "no_calls"):
-            met, got = _calls(wanted, turn.record.calls, forbidden=key == "no_calls")
-        elif key == "effects":
-            as_list = isinstance(wanted, list)
-            met, got = (
-                _exactly(wanted, effects, holds) if as_list else holds(wanted, effects),
-                effects,
+            met, got = judge.approvals(wanted, turn)
+        elif key == "calls":
+            met, got = judge.calls(wanted, turn.record.calls)
+        elif key == "no_calls":
+            met, got = judge.no_calls(wanted, turn.record.calls)
+        elif key == "effects" and isinstance(wanted, list):
+            met, got = _exactly(wanted, came[key], judge.holds), came[key]
+        else:
+            met, got = judge.holds(wanted, came[key]), came[key]
+        if not met:
+            yield ExpectationError(
+                _explain(key, wanted, got, judge.doubt), plan.place("expect", key)
+            )
+
+
+def _explain(key: str, wanted: Any, got: Json, doubt: str | None) -> str:
+    written = brief(_as_written(wanted), 1000)
+    if key == "no_calls":
+        written = "no call" if wanted is True else f"none of {written}"
+    lines = [
+        f"`{key}` is not as expected",
+        f"expected: {written}",
+        f"got:      {'no error' if got is ABSENT else brief(got, 1000)}",
+    ]
+    return "\n  ".join([*lines, f"cannot be evaluated: {doubt}"] if doubt else lines)
+
+
+class _Judge:
+    """Matches for one expectation. What cannot be evaluated counts against it."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._matcher = Matcher(reading)
+        self.doubt: str | None = None
+
+    def holds(self, pattern: Json, value: Json) -> bool:
+        return self._settle(partial(self._matcher.matches, pattern, value))
+
+    def approvals(
+        self, wanted: list[ExpectedDecision] | SomeDecisions, turn: Turn
+    ) -> tuple[bool, Json]:
+        made = [vars(each) for each in filter(None, map(DecisionResult.of, turn.record.answered))]
+        if isinstance(wanted, SomeDecisions):
+            listed, met = (
+                wanted.contains,
+                _each_has_its_own(wanted.contains, made, self._has_fields),
             )
         else:
-            met, got = holds(wanted, came[key]), came[key]
-        if not met:
-            shown = "no error" if got is ABSENT else brief(got, 1000)
-            written = brief(_as_written(wanted), 1000)
-            if key == "no_calls":
-                written = "no call" if wanted is True else f"none of {written}"
-            words = f"`{key}` is not as expected\n  expected: {written}\n  got:      {shown}"
-            yield ExpectationError(words, plan.place("expect", key))
+            listed, met = wanted, _exactly(wanted, made, self._has_fields)
+        shown = {*_SHOWN_OF_A_DECISION, *(key for each in listed for key in each.model_fields_set)}
+        return met, [{k: v for k, v in d.items() if k in shown and v is not None} for d in made]
 
+    def calls(
+        self, wanted: list[ExpectedCall | str], records: list[CallRecord]
+    ) -> tuple[bool, Json]:
+        def fits(entry: ExpectedCall | str, record: CallRecord) -> bool:
+            return any(self._is_call(entry, call, record) for call in record.forms)
 
-def _approvals(wanted: list[ExpectedDecision] | SomeDecisions, turn: Turn) -> tuple[bool, Json]:
-    made = [vars(each) for each in filter(None, map(DecisionResult.of, turn.record.answered))]
-    if isinstance(wanted, SomeDecisions):
-        met = _each_has_its_own(wanted.contains, made, _is_decision)
-    else:
-        met = _exactly(wanted, made, _is_decision)
-    brief_keys = ("tool", "args", "status", "edited_args", "reason", "answer")
-    listed = wanted.contains if isinstance(wanted, SomeDecisions) else wanted
-    shown = {*brief_keys, *(key for each in listed for key in each.model_fields_set)}
-    return met, [{k: v for k, v in each.items() if k in shown and v is not None} for each in made]
+        got = [_describe(record.call, record) for record in records]
+        return _each_has_its_own(wanted, records, fits), got
 
+    def no_calls(self, unwanted: Any, records: list[CallRecord]) -> tuple[bool, Json]:
+        found = [
+            _describe(call, record)
+            for record in records
+            for call in record.forms
+            if unwanted is True or any(self._is_call(entry, call, record) for entry in unwanted)
+        ]
+        return not found, found
 
-def _is_decision(wanted: ExpectedDecision, decision: Obj) -> bool:
-    return all(_field_holds(key, pattern, decision[key]) for key, pattern in wanted.given().items())
+    def _is_call(self, entry: ExpectedCall | str, call: Call, record: CallRecord) -> bool:
+        if not call.name:  # only its result came, so it could be any call
+            return self._matcher.reading is Reading.UNWANTED
+        return self._has_fields(entry, _describe(call, record))
 
+    def _has_fields(self, entry: Strict | str, came: Obj) -> bool:
+        patterns = {"tool": entry} if isinstance(entry, str) else entry.given()
+        tests = (partial(self._field, key, pattern, came[key]) for key, pattern in patterns.items())
+        return self._settle(partial(all_hold, tests))
 
-def _calls(wanted: Any, records: list[CallRecord], forbidden: bool) -> tuple[bool, Json]:
-    if not forbidden:
-        met = _each_has_its_own(wanted, records, _is_in_some_form)
-        return met, [_describe(record.call, record) for record in records]
-    found = [
-        _describe(call, record)
-        for record in records
-        for call in record.forms
-        if wanted is True or any(_is_call(each, call, record, in_doubt=True) for each in wanted)
-    ]
-    return not found, found
+    def _field(self, key: str, pattern: Json, value: Json) -> bool:
+        matches = self._matcher.matches
+        if key == "tool" and isinstance(pattern, str):
+            return value is not None and fnmatchcase(value, pattern)
+        if key == "args":
+            if value is None:
+                raise Unevaluable("there are no readable arguments")
+            return self._matcher.matches_keys(pattern, value)
+        if value is None:  # which stands for null, and for nothing at all
+            with suppress(Unevaluable):
+                if matches(pattern, None):
+                    return True
+            return matches(pattern, ABSENT)
+        if key == "result" and pattern != value:
+            with suppress(ValueError):  # some frameworks JSON-encode every result, even plain text
+                decoded = parse(value)
+                forms = [decoded] if isinstance(decoded, str) else [decoded, value]
+                return self._in_any_form(pattern, forms)
+        return matches(pattern, value)
 
+    def _in_any_form(self, pattern: Json, forms: list[Json]) -> bool:
+        """A matcher suits either the JSON or its text, so doubt about only one does not count."""
+        outcomes = []
+        for form in forms:
+            with suppress(Unevaluable):
+                outcomes.append(self._matcher.matches(pattern, form))
+        return any(outcomes) if outcomes else self._matcher.matches(pattern, forms[0])
 
-def _is_in_some_form(wanted: ExpectedCall | str, record: CallRecord) -> bool:
-    return any(_is_call(wanted, call, record, in_doubt=False) for call in record.forms)
-
-
-def _is_call(wanted: ExpectedCall | str, call: Call, record: CallRecord, in_doubt: bool) -> bool:
-    if not call.name:  # only its result came, so it could be any call
-        return in_doubt
-    patterns = {"tool": wanted} if isinstance(wanted, str) else wanted.given()
-    came = _describe(call, record)
-    return all(_field_holds(key, pattern, came[key], in_doubt) for key, pattern in patterns.items())
+    def _settle(self, test: Callable[[], bool]) -> bool:
+        try:
+            return test()
+        except Unevaluable as doubt:
+            self.doubt = self.doubt or str(doubt)
+            return self._matcher.reading is Reading.UNWANTED
 
 
 def _describe(call: Call, record: CallRecord) -> Obj:
     if not call.name:
         return {"unannounced call": call.id, "result": result_text(record.result)}
     return {"tool": call.name, "args": call.args, "result": result_text(record.result)}
-
-
-def _field_holds(key: str, pattern: Json, value: Json, in_doubt: bool = False) -> bool:
-    if key == "tool" and isinstance(pattern, str):
-        return value is not None and fnmatchcase(value, pattern)
-    if key == "args":
-        named = (holds(each, value.get(name, ABSENT), in_doubt) for name, each in pattern.items())
-        return in_doubt if value is None else all(named)
-    if key == "result" and value is not None and pattern != value:
-        with suppress(ValueError):  # some frameworks JSON-encode every result, even plain text
-            decoded = parse(value)
-            return holds(pattern, decoded, in_doubt) or (
-                not isinstance(decoded, str) and holds(pattern, value)
-            )
-    return holds(pattern, value, in_doubt and value is not None) or (
-        value is None and holds(pattern, ABSENT)
-    )
 
 
 def _exactly(patterns: Sequence[Any], items: Sequence[Any], fits: Callable[..., bool]) -> bool:

@@ -12,14 +12,14 @@ from pydantic import (
     model_validator,
 )
 
-from signoff import matchers
+from signoff.matching import syntax
 from signoff.ui_actions import REFUSAL
 from signoff.values import same
 
 
 def _check_args(args: dict[str, Any]) -> dict[str, Any]:
     for pattern in args.values():
-        matchers.check(pattern)
+        syntax.check(pattern)
     return args
 
 
@@ -31,10 +31,12 @@ def _either(when: type, first: Any, otherwise: Any) -> Any:
     ]
 
 
-Matcher = Annotated[Any, AfterValidator(matchers.check)]
-TextMatcher = Annotated[Any, AfterValidator(matchers.check_text)]
+Matcher = Annotated[Any, AfterValidator(syntax.check)]
+TextMatcher = Annotated[Any, AfterValidator(syntax.check_text)]
 ArgsMatcher = Annotated[dict[str, Any], AfterValidator(_check_args)]
 Name = Annotated[str, Field(min_length=1)]
+ToolName = Annotated[Name, AfterValidator(syntax.check_tool)]
+ToolMatcher = Annotated[TextMatcher, AfterValidator(syntax.check_tool)]
 
 
 class Strict(BaseModel):
@@ -55,8 +57,9 @@ def key(description: str, default: Any = None, **limits: Any) -> Any:
 class RuleSpec(Strict):
     """The first rule that matches a pause decides it."""
 
-    tool: Name = key("A tool's name, or a glob.")
+    tool: ToolName = key("A tool's name, or a glob.")
     args: ArgsMatcher = key("Matchers for the proposed arguments, by name.")
+    exact: bool = key("Whether the call may have no other arguments than those.", False)
     message: TextMatcher = key("A matcher for the pause's prompt.")
     value: Matcher = key("A matcher for the framework's own interrupt value.")
     do: Literal["approve", "reject", "cancel", "ask", "fail"] = key("The decision.")
@@ -81,6 +84,14 @@ class RuleSpec(Strict):
         return self
 
 
+class GatedCall(Strict):
+    """A call that must pause."""
+
+    tool: ToolName
+    args: ArgsMatcher = key("Matchers for the arguments, by name.")
+
+
+_Gated: Any = _either(str, ToolName, GatedCall)
 _Times: Any = _either(str, Literal["any"], Annotated[int, Field(ge=1)])
 
 
@@ -91,7 +102,7 @@ class TurnRuleSpec(RuleSpec):
 
 
 class ExpectedDecision(Strict):
-    tool: TextMatcher = key("A tool's name, a glob or operators.")
+    tool: ToolMatcher = key("A tool's name, a glob or operators.")
     args: ArgsMatcher = key("The proposed arguments.")
     status: Literal["approved", "rejected", "cancelled", "answered"] = key("The decision.")
     edited_args: Matcher = key("The arguments after an edit.")
@@ -107,13 +118,13 @@ class SomeDecisions(Strict):
 
 
 class ExpectedCall(Strict):
-    tool: TextMatcher = key("A tool's name, a glob or operators.")
+    tool: ToolMatcher = key("A tool's name, a glob or operators.")
     args: ArgsMatcher = key("The proposed arguments.")
     result: Matcher = key("The result, as text or as the JSON in it.")
 
 
 _Decisions: Any = _either(dict, SomeDecisions, list[ExpectedDecision])
-_Call: Any = _either(str, str, ExpectedCall)
+_Call: Any = _either(str, ToolName, ExpectedCall)
 _NoCalls: Any = _either(bool, Literal[True], list[_Call])
 
 
@@ -197,6 +208,7 @@ class Settings(Strict):
     effects: Name = key("A URL whose JSON list grows when a tool really runs.")
     client_tools: list[ClientTool] = key("UI actions that need no Python.", ())
     policy: list[RuleSpec] = key("Standing rules.", ())
+    gated: list[_Gated] = key("Tools, or {tool, args}, that must pause.", ())
     tags: list[str] = key("For --tag.", ())
     state: Any = key("The state to start from.", {})
     context: list[ContextEntry] = key("Context for the agent.", ())
@@ -217,4 +229,13 @@ class ScenarioSpec(Settings):
 
 
 class PolicyFile(Strict):
-    policy: list[RuleSpec]
+    """The file that `--policy` names."""
+
+    policy: list[RuleSpec] = key("Rules. Nothing approves what they would not.", ())
+    gated: list[_Gated] = key("Tools, or {tool, args}, that must pause.", ())
+
+    @model_validator(mode="after")
+    def _has_something(self) -> Self:
+        if not self.model_fields_set:
+            raise ValueError("`policy` is missing")
+        return self

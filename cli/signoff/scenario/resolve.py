@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from signoff.core.pause import Spelling
-from signoff.core.rules import Rule
+from signoff.core.rule import Rule
 from signoff.driver.driver import Setup
 from signoff.errors import Place, UsageError, did_you_mean
 from signoff.plugins.actions import fixed_action
@@ -15,11 +15,10 @@ from signoff.plugins.finding import find
 from signoff.plugins.registry import Plugins, load_plugins
 from signoff.protocol.decode import Decoder
 from signoff.protocol.violation import Violation
-from signoff.redaction import Redactor
 from signoff.scenario.document import Document
 from signoff.scenario.format import Expect, Settings, SpellingSpec, TurnSpec
 from signoff.scenario.sources import Options, Source, name_of, rules_of
-from signoff.scenario.variables import expand
+from signoff.scenario.variables import Variable, expand
 from signoff.schemas import flaw
 from signoff.ui_actions import UIAction
 from signoff.values import Json, Obj, dump
@@ -56,19 +55,12 @@ class Scenario:
     setup: Setup
     rules: Sequence[Rule]
     default_rules: Sequence[Rule]
+    gated: Sequence[Rule]
     turns: Sequence[TurnPlan]
-    secrets: Sequence[str]
+    variables: Sequence[Variable]
+    """What was read from the environment."""
     redact: Sequence[str]
     accept_faults: Sequence[str]
-
-    def redactor(self, shared: Redactor | None = None) -> Redactor:
-        redactor = Redactor(self.redact, shared)
-        for secret in self.secrets:
-            redactor.add_credential(secret)
-        redactor.add_headers(self.headers)
-        for url in filter(None, (self.url, self.effects)):
-            redactor.add_url(url)
-        return redactor
 
 
 def is_demo(url: str) -> bool:
@@ -100,7 +92,7 @@ class _Resolver:
     def __init__(self, source: Source[Settings], options: Options) -> None:
         self._own, self._options = source, options
         self._sources = (options.flags, source, options.config)
-        self._secrets: list[str] = []
+        self._variables: list[Variable] = []
 
     def scenario(self) -> Scenario:
         plugins = declared_plugins(self._sources)
@@ -120,6 +112,7 @@ class _Resolver:
             context=[entry.given() for entry in self._get("context")],
             forwarded_props=self._expand(self._giver("forwarded_props"), "forwarded_props"),
         )
+        gated = [entry for source in self._sources for entry in source.gated]
         turns = getattr(self._own.spec, "turns", ())
         return Scenario(
             name=name_of(self._own),
@@ -132,7 +125,8 @@ class _Resolver:
             rules=self._own.rules,
             default_rules=self._options.config.rules,
             turns=[self._turn(n, turn, bool(effects)) for n, turn in enumerate(turns)],
-            secrets=self._secrets,
+            gated=[*gated, *self._options.policy_file_gated],
+            variables=self._variables,
             redact=[key for source in self._sources for key in source.spec.redact],
             accept_faults=self._get("accept_faults"),
         )
@@ -149,8 +143,10 @@ class _Resolver:
     def _expand(self, source: Source[Settings], key: str, *inner: str) -> Json:
         value = getattr(source.spec, key)
         value = value[inner[0]] if inner else value
-        used = [] if key in ("url", "effects") else self._secrets
-        return value and expand(value, source.place(key, *inner), used, self._options.offline)
+        read: dict[str, str] = {}
+        filled = value and expand(value, source.place(key, *inner), read, self._options.offline)
+        self._variables += [Variable(name, text, (key, *inner)) for name, text in read.items()]
+        return filled
 
     def _url(self, key: str, base: str = "") -> str:
         source = self._giver(key)

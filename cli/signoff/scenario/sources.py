@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
-from signoff.core.rules import Rule
+from signoff.core.rule import Rule
 from signoff.errors import Place, UsageError
 from signoff.plugins.finding import is_file
 from signoff.scenario.document import Document
-from signoff.scenario.format import PolicyFile, RuleSpec, ScenarioSpec, Settings
+from signoff.scenario.format import GatedCall, PolicyFile, RuleSpec, ScenarioSpec, Settings
 from signoff.scenario.validation import validate
 
 CONFIG_NAMES = ("signoff.yaml", "signoff.yml")
@@ -38,11 +38,21 @@ class Source(Generic[SettingsT]):
     def rules(self) -> list[Rule]:
         return rules_of(self.spec.policy, self.document)
 
+    @cached_property
+    def gated(self) -> list[Rule]:
+        return gated_of(self.spec.gated, self.document)
+
 
 def rules_of(specs: Sequence[RuleSpec], document: Document, *path: Any) -> list[Rule]:
     return [
         Rule(document.place((*path, "policy", n)), **spec.given()) for n, spec in enumerate(specs)
     ]
+
+
+def gated_of(entries: Sequence[str | GatedCall], document: Document) -> list[Rule]:
+    """Each entry as a rule that asks, since such a rule is read broadly."""
+    keys = [{"tool": entry} if isinstance(entry, str) else entry.given() for entry in entries]
+    return [Rule(document.place(("gated", n)), "ask", **each) for n, each in enumerate(keys)]
 
 
 def inline(origin: str, **settings: Any) -> Source[Settings]:
@@ -74,6 +84,7 @@ class Options:
     offline: bool = False
     """Nothing will be sent, so no URL and no variable needs to be set."""
     not_scenarios: Sequence[Path] = ()
+    policy_file_gated: Sequence[Rule] = ()
 
     @classmethod
     def load(
@@ -85,15 +96,16 @@ class Options:
         offline: bool = False,
     ) -> "Options":
         config = config or next(filter(Path.is_file, map(Path, CONFIG_NAMES)), None)
-        defaults, policy_file_rules = inline("defaults"), []
+        defaults, rules, gated = inline("defaults"), [], []
         if config:
             document = Document.read(config)
             defaults = Source(validate(document, Settings), document)
         if policy:
             document = Document.read(policy)
-            policy_file_rules = rules_of(validate(document, PolicyFile).policy, document)
+            spec = validate(document, PolicyFile)
+            rules, gated = rules_of(spec.policy, document), gated_of(spec.gated, document)
         others = [path.resolve() for path in (config, policy) if path]
-        return cls(flags, defaults, policy_file_rules, auto, offline, others)
+        return cls(flags, defaults, rules, auto, offline, others, gated)
 
 
 def find_scenarios(paths: Iterable[Path], options: Options) -> list[Path]:

@@ -99,7 +99,7 @@ def _keep_text(document: Document) -> None:
             keep(expect, "text", "error")
             matchers = [*_at(expect, "text"), *_at(expect, "error")]
             for matcher in matchers:
-                keep(matcher, "equals", "contains", "regex", "glob", "not")
+                keep(matcher, "equals", "contains", "regex", "search", "glob", "not")
                 matchers += _at(matcher, "not")
                 for options in _at(matcher, "in"):
                     keep(options)

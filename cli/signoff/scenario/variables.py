@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 
 from signoff.errors import Place, UsageError, did_you_mean
 from signoff.values import Json, map_text
@@ -9,14 +10,23 @@ from signoff.values import Json, map_text
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 
 
-def expand(value: Json, place: Place | None, used: list[str], lenient: bool) -> Json:
-    """The value with its variables filled in. What they held is added to `used`."""
+@dataclass(frozen=True)
+class Variable:
+    """A value from the environment, and the keys under which a scenario uses it."""
+
+    name: str
+    value: str
+    used_in: tuple[str, ...]
+
+
+def expand(value: Json, place: Place | None, read: dict[str, str], lenient: bool) -> Json:
+    """The value with its variables filled in. What they held is added to `read`."""
 
     def fill(found: re.Match[str]) -> str:
         name = found[1]
         if name in os.environ:
-            used.append(os.environ[name].strip())
-            return used[-1]
+            read[name] = os.environ[name].strip()
+            return read[name]
         if lenient:
             return found[0]
         hint = did_you_mean(name, os.environ)

@@ -7,7 +7,6 @@ from typing import Any
 import yaml
 
 from signoff.core.gates import Gate
-from signoff.matchers import is_operators
 from signoff.values import ABSENT, Json, Obj, dump, parse, patch_between
 
 _DO = {"approved": "approve", "rejected": "reject", "cancelled": "cancel"}
@@ -36,11 +35,9 @@ def to_yaml(value: Json) -> str:
 
 
 def literally(value: Json) -> Json:
-    """A matcher for this value, even if it has mappings that look like operators."""
-    if is_operators(value):
-        return {"equals": value}
+    """A matcher for this value alone. A plain mapping would also match one with more keys."""
     if isinstance(value, dict):
-        return {key: literally(item) for key, item in value.items()}
+        return {"equals": value}
     return [literally(item) for item in value] if isinstance(value, list) else value
 
 
@@ -58,6 +55,8 @@ def matching(gate: Gate) -> Inline:
 def rule_for(gate: Gate) -> Inline:
     """The rule that repeats this gate's decision, or one to start from if it has none."""
     rule, decision = matching(gate), gate.decision
+    if gate.call and not gate.is_no:
+        rule["exact"] = True
     if decision is None:
         return Inline(
             rule, **({"answer": "YOUR ANSWER"} if gate.is_question else {"do": "approve"})
@@ -75,6 +74,9 @@ def rule_for(gate: Gate) -> Inline:
 
 def how_to_answer(gates: list[Gate]) -> str:
     """Lines to append to the error about gates that nobody decided."""
+    gates = [gate for gate in gates if gate.asked_by is None]
+    if not gates:
+        return "\n  Nobody is at a terminal to ask, so nothing was sent."
     rules = to_yaml({"policy": [rule_for(gate) for gate in gates]}).splitlines()
     lines = ["Nobody is at a terminal to ask, so nothing was sent. A rule can decide it:"]
     lines += [f"  {line}" for line in rules]

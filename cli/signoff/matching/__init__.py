@@ -1,0 +1,1 @@
+"""Matchers, for rules and expectations alike. Each gives yes, no, or cannot be evaluated."""

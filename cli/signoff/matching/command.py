@@ -1,0 +1,73 @@
+"""The `command` operator: a shell command that starts with the given words."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from signoff.matching.doubt import Unevaluable
+from signoff.matching.near import VARIABLE, fold
+from signoff.matching.shell import CommandLine, parse_command_line
+from signoff.values import Json, brief
+
+
+def prefixes_of(operand: Json) -> list[list[str]]:
+    """The words of each alternative. Raises ValueError for an operand that is not such."""
+    prefixes = []
+    for option in operand if isinstance(operand, list) and operand else [operand]:
+        line = parse_command_line(option) if isinstance(option, str) else None
+        if line is None or len(line.commands) != 1:
+            raise ValueError(
+                "`command` takes the first words of one command, or a list of such, "
+                f"not {brief(option)}"
+            )
+        prefixes.append(list(line.commands[0]))
+    return prefixes
+
+
+def is_only(operand: Json, value: str | list[str]) -> bool:
+    """For approving: every command starts with one of the prefixes, and nothing else happens."""
+    line, prefixes = _parsed(value), prefixes_of(operand)
+    all_match = all(_starts(words, prefixes) for words in line.commands)
+    return all_match and line.is_plain and bool(line.commands)
+
+
+def is_among(operand: Json, value: str | list[str]) -> bool:
+    """For refusing: some command starts with one of the prefixes."""
+    prefixes = prefixes_of(operand)
+    return any(_starts(words, prefixes) for words in _parsed(value).commands)
+
+
+def why_possibly_among(operand: Json, value: str | list[str]) -> str | None:
+    """How one of the commands might run a prefix all the same."""
+    for words in _parsed(value).commands:
+        if re.search(r"[$`*?{]|\[.", words[0]):
+            return f"the shell decides what {brief(words[0])} runs"
+        # An argument can be a command line itself, as after `sh -c`.
+        parts = [part for word in words for part in re.split(r"""[\s;&|()<>`'"=]+""", word)]
+        for prefix in prefixes_of(operand):
+            if _has_in_order(parts, prefix):
+                return f"it has the words of `{' '.join(prefix)}`, but not at its start"
+    return None
+
+
+def _parsed(value: str | list[str]) -> CommandLine:
+    line = parse_command_line(value if isinstance(value, str) else shlex.join(value))
+    if line is None:
+        raise Unevaluable(
+            "`command` cannot read it as a shell command. Use `search` for other text"
+        )
+    return line
+
+
+def _starts(words: Sequence[str], prefixes: list[list[str]]) -> bool:
+    return any(list(words[: len(prefix)]) == prefix for prefix in prefixes)
+
+
+def _has_in_order(parts: list[str], prefix: list[str]) -> bool:
+    remaining = map(_without_folder, parts)
+    wanted = (_without_folder(word) for word in prefix if not VARIABLE.search(word))
+    return all(word in remaining for word in wanted)
+
+
+def _without_folder(word: str) -> str:
+    return fold(word).rstrip("/").rpartition("/")[2]

@@ -1,0 +1,180 @@
+"""Matching a value against a pattern, read as its author would mean it."""
+
+import operator
+import re
+from collections.abc import Callable, Container
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from fnmatch import fnmatchcase
+from functools import partial
+
+from signoff.errors import did_you_mean
+from signoff.matching import command, near
+from signoff.matching.doubt import Unevaluable, all_hold, any_holds
+from signoff.matching.syntax import OPERATORS, TEXT_ONLY, check_operand, is_number, is_operators
+from signoff.matching.wildcards import why_too_wide
+from signoff.values import ABSENT, Json, Obj, brief, same
+
+_COMPARE = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
+_TEXT_TESTS: dict[str, Callable[[str, str], object]] = {
+    "contains": lambda part, text: part in text,
+    "glob": lambda glob, text: fnmatchcase(text, glob),
+    "regex": lambda regex, text: re.fullmatch(regex, text, re.DOTALL),
+    "search": lambda regex, text: re.search(regex, text, re.DOTALL),
+}
+
+
+class Reading(Enum):
+    """What a match leads to, and so which way a pattern must not err."""
+
+    NARROW = auto()
+    """It approves. A match that goes beyond what the pattern shows cannot be evaluated."""
+    BROAD = auto()
+    """It refuses or asks. A near miss cannot be evaluated."""
+    EXPECTED = auto()
+    """It meets an expectation."""
+    UNWANTED = auto()
+    """It fails an expectation. A `regex` that matches only a part cannot be evaluated."""
+
+
+_NEGATED = {
+    Reading.NARROW: Reading.BROAD,
+    Reading.BROAD: Reading.NARROW,
+    Reading.EXPECTED: Reading.UNWANTED,
+    Reading.UNWANTED: Reading.EXPECTED,
+}
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """Says whether a value matches, or raises Unevaluable where the readings disagree."""
+
+    reading: Reading
+    known_keys: Container[str] = ()
+    """The keys that some rule names. A call's key that is among them is nobody's misspelling."""
+    is_prose: bool = False
+    """Whether values are only read by people, so that a wildcard may stand for anything."""
+
+    def matches(self, pattern: Json, value: Json) -> bool:
+        """`value` is ABSENT for a key that is not there."""
+        if value is None and is_operators(pattern) and not is_operators(pattern, value={}):
+            return False  # it may be meant for a mapping, which null is not
+        if is_operators(pattern, value):
+            return all_hold(partial(self._test, name, pattern[name], value) for name in pattern)
+        if value is ABSENT:
+            return False
+        if value is None or pattern is None or _shape(pattern) is _shape(value) is None:
+            return self._equals(pattern, value)
+        if _shape(pattern) is not _shape(value):
+            keys = pattern if isinstance(pattern, dict) else ()
+            typos = "".join(did_you_mean(key, OPERATORS) for key in keys)
+            raise Unevaluable(f"{brief(pattern)} cannot be compared with it{typos}")
+        if isinstance(pattern, dict):
+            return self.matches_keys(pattern, value)
+        pairs = zip(pattern, value, strict=False)
+        return len(pattern) == len(value) and all_hold(partial(self.matches, *p) for p in pairs)
+
+    def matches_keys(self, pattern: Obj, value: Obj) -> bool:
+        """Match a mapping whose keys are names, even those that are spelled like operators."""
+        return all_hold(partial(self._matches_key, *item, value) for item in pattern.items())
+
+    def _matches_key(self, key: str, pattern: Json, mapping: Obj) -> bool:
+        if key not in mapping:
+            return self._matches_missing_key(key, pattern, mapping)
+        try:
+            return self.matches(pattern, mapping[key])
+        except Unevaluable as doubt:
+            if str(doubt).startswith("it has {"):
+                raise
+            raise Unevaluable(f"it has {brief({key: mapping[key]})}: {doubt}") from None
+
+    def _matches_missing_key(self, key: str, pattern: Json, mapping: Obj) -> bool:
+        is_match = self.matches(pattern, ABSENT)
+        if self.reading is not (Reading.NARROW if is_match else Reading.BROAD):
+            return is_match
+        for real, value in mapping.items():
+            if real not in self.known_keys and near.is_slip(key, real):
+                try:
+                    is_same_outcome = self.matches(pattern, value) == is_match
+                except Unevaluable:
+                    is_same_outcome = False
+                if not is_same_outcome:
+                    raise Unevaluable(
+                        f"it has `{real}`, and the rule names `{key}`. Correct the name, or if "
+                        f"both exist, name `{real}` in some rule too"
+                    )
+        return is_match
+
+    def _test(self, name: str, operand: Json, value: Json) -> bool:
+        if name == "exists":
+            return bool(operand == (value is not ABSENT))
+        if value is ABSENT:
+            asks_if_it_exists = name == "not" and is_operators(operand) and "exists" in operand
+            return asks_if_it_exists and not self.matches(operand, value)
+        if name in TEXT_ONLY:  # a file's check cannot know that it will not meet a mapping
+            _check_now(name, operand)
+        match name, value:
+            case "equals", _:
+                return self._equals(operand, value)
+            case "not", _:
+                return not replace(self, reading=_NEGATED[self.reading]).matches(operand, value)
+            case "in", _:
+                return any_holds(partial(self.matches, option, value) for option in operand)
+            case "contains", list():
+                return any_holds(partial(self.matches, operand, item) for item in value)
+            case "command", str() | list() if all(isinstance(word, str) for word in value):
+                return self._is_command(operand, value)
+            case _, str() if name in _TEXT_TESTS and isinstance(operand, str):
+                return self._matches_text(name, operand, value)
+            case _ if name in _COMPARE and is_number(value):
+                return bool(_COMPARE[name](value, operand))
+        raise Unevaluable(f"`{name}: {brief(operand)}` cannot be applied to it")
+
+    def _equals(self, pattern: Json, value: Json) -> bool:
+        if same(pattern, value):
+            return True
+        if self.reading is Reading.BROAD:
+            _doubt_if(near.why_nearly_equal(pattern, value))
+        return False
+
+    def _matches_text(self, name: str, pattern: str, text: str) -> bool:
+        if name == "glob" and ".." in re.split(r"[/\\]", text):
+            raise Unevaluable("`glob` cannot tell where that leads: it has a `..`")
+
+        def fits(some_text: str) -> bool:
+            return bool(_TEXT_TESTS[name](pattern, some_text))
+
+        is_match = fits(text)
+        if is_match and self.reading is Reading.NARROW:
+            if name in ("glob", "regex") and not self.is_prose:
+                _doubt_if(why_too_wide(name, pattern, text, fits))
+        elif not is_match and self.reading is Reading.BROAD:
+            _doubt_if(near.why_nearly_matched(name, pattern, text))
+        elif not is_match and self.reading is Reading.UNWANTED and name == "regex":
+            is_found = any(found[0] for found in re.finditer(pattern, text, re.DOTALL))
+            _doubt_if(near.only_in_part(pattern) if is_found else None)
+        return is_match
+
+    def _is_command(self, operand: Json, value: str | list[str]) -> bool:
+        if self.reading is Reading.NARROW:
+            return command.is_only(operand, value)
+        is_match = command.is_among(operand, value)
+        if not is_match and self.reading is Reading.BROAD:
+            _doubt_if(command.why_possibly_among(operand, value))
+        return is_match
+
+
+def _doubt_if(why: str | None) -> None:
+    if why:
+        raise Unevaluable(why)
+
+
+def _check_now(name: str, operand: Json) -> None:
+    try:
+        check_operand(name, operand)
+    except ValueError as error:
+        raise Unevaluable(str(error)) from None
+
+
+def _shape(value: Json) -> type | None:
+    return dict if isinstance(value, dict) else list if isinstance(value, list) else None

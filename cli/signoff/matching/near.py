@@ -1,0 +1,174 @@
+"""The broad reading: values and names that a pattern misses, but that its author may have meant."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from fnmatch import fnmatchcase
+from functools import partial
+from glob import escape as escape_glob
+from typing import TypeAlias
+
+from signoff.matching.shell import commands_in
+from signoff.values import Json, as_text, brief, same
+
+VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*\}")
+_NUMBER = re.compile(r"[-+]?\d{1,99}(\.\d{0,99})?")
+_BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "on", "y", "t", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "n", "f", "0"), False),
+}
+_OTHER_CASE = "it matches in another letter case, spacing or Unicode form"
+_OTHER_PATH = "it is another spelling of a path that matches"
+_IN_A_CHAIN = "one of the commands in it matches"
+_NO_VARIABLES = "`${...}` is plain text in a rule, and is not filled in. Write the value itself"
+
+_Readings: TypeAlias = list[tuple[Callable[[str], object], str | None]]
+"""Ways to read a pattern: each a test, and the slip that it allows for, if any."""
+
+
+def fold(text: str) -> str:
+    """Text without its letter case, its Unicode form and the space around it."""
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def is_slip(written: str, real: str) -> bool:
+    """Whether a name differs only in case, or by one letter added, dropped or swapped."""
+    shorter, longer = sorted((fold(written), fold(real)), key=len)
+    if shorter == longer:
+        return True
+    if len(longer) < 4 or len(longer) - len(shorter) > 1:
+        return False
+    at = next((n for n, letter in enumerate(shorter) if letter != longer[n]), len(shorter))
+    if len(shorter) < len(longer):
+        return not longer[at].isdigit() and shorter[at:] == longer[at + 1 :]
+    pair = longer[at : at + 2]
+    return not pair.isdigit() and shorter[at:] == pair[::-1] + longer[at + 2 :]
+
+
+def why_nearly_equal(pattern: Json, value: Json) -> str | None:
+    """How a value nearly equals a pattern, and what to write. None if it clearly does not."""
+    if isinstance(pattern, dict) and isinstance(value, dict) and pattern.keys() == value.keys():
+        return _why_all_nearly_equal([(pattern[key], value[key]) for key in pattern])
+    if isinstance(pattern, list) and isinstance(value, list) and len(pattern) == len(value):
+        return _why_all_nearly_equal(list(zip(pattern, value, strict=True)))
+    if isinstance(pattern, str) and (isinstance(value, str) or VARIABLE.search(pattern)):
+        return why_nearly_matched("equals", pattern, as_text(value))
+    if _is_same_in_another_type(pattern, value):
+        both = f"{{in: [{brief(pattern)}, {brief(value)}]}}"
+        return f"that is {brief(pattern)} in another type. To match both, write `{both}`"
+    return None
+
+
+def why_nearly_matched(operator: str, pattern: str, value: str) -> str | None:
+    """How text nearly matches, and what to write: any reading of the pattern, on any spelling."""
+    if operator == "regex" and _is_found(pattern, value):
+        return only_in_part(pattern)
+    is_regex = operator in ("regex", "search")
+    readings = _regexes(operator, pattern) if is_regex else _globs(operator, pattern, value)
+    spellings = list(_spellings(value, is_absolute=pattern.lstrip("^").startswith("/")))
+    for fits, slip in readings:
+        for text, how in spellings:
+            if fits(text):
+                return slip or f"{how}. {_remedy(operator, pattern, value, how)}"
+    return None
+
+
+def only_in_part(regex: str) -> str:
+    return (
+        "`regex` must match all of it, and matches only a part. "
+        f"To find it anywhere, write `{{search: {brief(regex)}}}`"
+    )
+
+
+def _globs(operator: str, pattern: str, value: str) -> _Readings:
+    folded = unicodedata.normalize("NFKC", pattern).casefold()
+    texts: dict[str, str | None] = {folded if operator == "contains" else folded.strip(): None}
+    if operator != "contains":
+        remedy = _remedy(operator, pattern, value, _OTHER_PATH)
+        texts.setdefault(_plain_path(folded), f"{_OTHER_PATH}. {remedy}")
+    globs: list[tuple[str, str | None]] = []
+    for text, slip in texts.items():
+        literal = text if operator == "glob" else escape_glob(text)
+        globs.append((f"*{literal}*" if operator == "contains" else literal, slip))
+        if operator == "equals" and literal != text:
+            globs.append(
+                (text, f"that is plain text. For a pattern, write `{{glob: {brief(pattern)}}}`")
+            )
+    both = f"{{in: [{{glob: {brief(pattern)}}}, {{glob: {brief(pattern.replace('**/', ''))}}}]}}"
+    no_folder = f"`**/` stands for at least one folder. For none as well, write `{both}`"
+    globs += [(glob.replace("**/", ""), slip or no_folder) for glob, slip in globs if "**/" in glob]
+    globs += [
+        (VARIABLE.sub("*", glob), _NO_VARIABLES) for glob, _ in globs if VARIABLE.search(glob)
+    ]
+    return [(partial(_fits_glob, glob), slip) for glob, slip in globs]
+
+
+def _regexes(operator: str, pattern: str) -> _Readings:
+    any_case = f"(?is){unicodedata.normalize('NFC', pattern)}"
+    find = _is_found if operator == "regex" else re.search
+    readings: _Readings = [(partial(find, any_case), None)]
+    if VARIABLE.search(pattern):
+        readings.append((partial(find, VARIABLE.sub(".*", any_case)), _NO_VARIABLES))
+    return readings
+
+
+def _spellings(value: str, is_absolute: bool) -> Iterator[tuple[str, str]]:
+    """The texts that a value may stand for, each with how. `is_absolute` is about the pattern."""
+    value = unicodedata.normalize("NFKC", value).casefold()
+    yield value, _OTHER_CASE
+    yield value.strip(), _OTHER_CASE
+    if "\n" not in value:
+        path = _plain_path(value)
+        yield path, _OTHER_PATH
+        if re.match(r"[/~]|\w:[/\\]", value) and not is_absolute:
+            for slash in re.finditer("/", path[:4096]):
+                yield path[slash.end() :], "the end of that path matches"
+    for command in commands_in(value):
+        yield command, _IN_A_CHAIN
+
+
+def _remedy(operator: str, pattern: str, value: str, how: str) -> str:
+    if how == _IN_A_CHAIN:
+        return "For a shell command, write `{command: FIRST WORDS}`"
+    if how == _OTHER_CASE and operator in ("contains", "regex", "search"):
+        regex = re.escape(pattern).replace("\\ ", " ") if operator == "contains" else pattern
+        return f"To ignore letter case, write `{{search: {brief(f'(?i){regex}')}}}`"
+    written = brief(pattern) if operator == "equals" else f"{{{operator}: {brief(pattern)}}}"
+    return f"To match both, write `{{in: [{written}, {brief(value)}]}}`"
+
+
+def _plain_path(text: str) -> str:
+    path = posixpath.normpath(re.sub(r"[\\/]+", "/", text))
+    return path.removeprefix("~/") if text else text
+
+
+def _why_all_nearly_equal(pairs: list[tuple[Json, Json]]) -> str | None:
+    reasons = [why_nearly_equal(*pair) for pair in pairs if not same(*pair)]
+    return reasons[0] if reasons and all(reasons) else None
+
+
+def _is_same_in_another_type(left: Json, right: Json) -> bool:
+    if isinstance(left, dict | list) or isinstance(right, dict | list):
+        return False
+    texts = [fold(as_text(each)) for each in (left, right)]
+    if {"true", "false"} & set(texts):
+        first, second = (_BOOLEANS.get(text.removesuffix(".0")) for text in texts)
+        return first is second
+    if all(map(_NUMBER.fullmatch, texts)):
+        return Decimal(texts[0]) == Decimal(texts[1])
+    return texts[0] == texts[1]
+
+
+def _is_found(regex: str, text: str) -> bool:
+    """Whether it matches some of the text, starting anywhere but in the middle of a word."""
+    for found in re.finditer(regex, text, re.DOTALL):
+        start = found.start()
+        if found[0] and not (start and text[start - 1 : start + 1].isalnum()):
+            return True
+    return False
+
+
+def _fits_glob(glob: str, text: str) -> bool:
+    return fnmatchcase(text, glob)
