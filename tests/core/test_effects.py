@@ -15,6 +15,7 @@ from tests.support.library import (
     causes,
     fails_with,
     play,
+    with_effects,
 )
 from tests.support.wire import Wire, run
 
@@ -24,22 +25,6 @@ BOOLEANS = {"approve": True, "reject": False}
 OK = says("OK")
 A_AND_B = calls("delete_file", {"path": "a"}, "a") + calls("delete_file", {"path": "b"}, "b")
 BOTH_DONE = returns("ok", "a") + returns("ok", "b")
-
-
-def with_effects(*runs, **keys):
-    """Each run is its events, or its events and the entries that it adds."""
-    runs, effects = list(runs), []
-
-    def respond(request):
-        if request.json is None:
-            return request.reply(json.dumps(effects).encode())
-        step = runs.pop(0)
-        events, entries = step if isinstance(step, tuple) else (step, [])
-        effects.extend(entries)
-        return request.reply(run(events))
-
-    with Wire(respond) as wire:
-        return play(wire.url, effects="/effects", **keys)
 
 
 def asks(tool, args):

@@ -32,6 +32,22 @@ def against(*runs, **keys):
         return play(wire.url, **keys), wire.requests
 
 
+def with_effects(*runs, **keys):
+    """Each run is its events, or its events and the entries that it adds."""
+    runs, effects = list(runs), []
+
+    def respond(request):
+        if request.json is None:
+            return request.reply(json.dumps(effects).encode())
+        step = runs.pop(0)
+        events, entries = step if isinstance(step, tuple) else (step, [])
+        effects.extend(entries)
+        return request.reply(run(events))
+
+    with Wire(respond) as wire:
+        return play(wire.url, effects="/effects", **keys)
+
+
 def kinds(result):
     return [problem.kind for problem in result.problems]
 
