@@ -48,14 +48,16 @@ def _validator(schema_json: bytes) -> Any:
     from jsonschema.validators import Draft202012Validator, validator_for
     from referencing import Registry
 
+    from signoff.schema_keywords import FORMATS, corrected_validator
+
     try:
         schema = parse(schema_json)
-        draft = validator_for(schema, default=Draft202012Validator)
-        draft.check_schema(schema)
+        draft: Any = validator_for(schema, default=Draft202012Validator)
+        draft.check_schema(schema, format_checker=FORMATS)
+        # An empty registry has no way to retrieve, so a remote $ref is never fetched.
+        return corrected_validator(draft, schema, Registry())
     except Exception as broken:  # a broken schema can make jsonschema raise nearly anything
         return _invalid(broken)
-    # An empty registry has no way to retrieve, so a remote $ref is never fetched.
-    return draft(schema, registry=Registry())
 
 
 def _invalid(error: Exception) -> str:
