@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -45,3 +46,40 @@ def test_another_server_on_the_port_is_not_tested_by_mistake(project):
         outcome = project.run(HELLO, "--url", wire.url, "--start", "sleep 60")
     assert (outcome.code, wire.requests) == (2, [])
     assert "something already listens" in outcome.err
+
+
+DAEMON = """
+import os, socket, sys, time
+if "orphan" in sys.argv and os.fork():
+    sys.exit()
+os.setsid()
+server = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+open("ready", "w").close()
+time.sleep(30)
+"""
+
+
+@pytest.mark.parametrize("launch", ["{}", "{} orphan", "env -i {}"])
+def test_a_child_that_leaves_the_session_is_stopped_too(project, launch):
+    port, other = free_port(), free_port()
+    project.write("daemon.py", DAEMON)
+    daemon = launch.format(f"{sys.executable} daemon.py {other}")
+    serve = f"until [ -e ready ]; do sleep 0.05; done; {SIGNOFF} serve demo --port {port}"
+    outcome = project.run(
+        HELLO | {"url": f"http://127.0.0.1:{port}"}, "--start", f"{daemon} & {serve}"
+    )
+    assert outcome.code == 0, outcome.output
+    assert not is_listening(other)
+
+
+def test_a_process_that_the_command_did_not_start_is_left_alone(project):
+    port = free_port()
+    project.write("a.yaml", HELLO | {"url": f"http://127.0.0.1:{port}"})
+    command = f"until [ -e go ]; do sleep 0.05; done; {SIGNOFF} serve demo --port {port}"
+    with (
+        project.started("run", "a.yaml", "--start", command) as suite,
+        project.serving("demo") as bystander,
+    ):
+        project.write("go", "")
+        assert suite.wait(30) == 0
+        assert is_listening(urlsplit(bystander).port)

@@ -2,24 +2,29 @@
 
 import asyncio
 import os
-import signal
 import subprocess
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from tempfile import TemporaryFile
 from typing import IO
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 from signoff.errors import TransportError, UsageError
 
 _Address = tuple[str, int]
-_GRACE_SECONDS = 5
 
 
 class ServerProcess:
+    """A running `--start` command."""
+
     def __init__(self, command: str, output: IO[bytes]) -> None:
+        # Imported here, since psutil would slow every other start-up.
+        from signoff.running.process_tree import ProcessTree
+
         self._output = output
+        mark = f"SIGNOFF_START_{uuid4().hex}"
         # A session of its own makes it and its children one group, and keeps our Ctrl-C from it.
         self._process = subprocess.Popen(
             command,
@@ -28,8 +33,9 @@ class ServerProcess:
             stdout=output,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            env={"PYTHONUNBUFFERED": "1", **os.environ},
+            env={"PYTHONUNBUFFERED": "1", **os.environ, mark: "1"},
         )
+        self._tree = ProcessTree(self._process.pid, mark)
 
     def last_words(self) -> str:
         """The end of its output, as lines to add to a message."""
@@ -43,7 +49,7 @@ class ServerProcess:
         while not await _accepts(address):
             code = self._process.poll()
             # A command may put the server in the background and end well.
-            if code or not self._signal(0):
+            if code or (code == 0 and not self._tree.running()):
                 raise TransportError(f"--start ended with status {code}{self.last_words()}")
             if time.monotonic() > deadline:
                 words = f"--start did not open port {address[1]} within {seconds:g} s"
@@ -51,21 +57,10 @@ class ServerProcess:
             await asyncio.sleep(0.05)
 
     def stop(self) -> None:
-        deadline = time.monotonic() + _GRACE_SECONDS
         try:
-            self._signal(signal.SIGTERM)
-            while (self._process.poll() is None or self._signal(0)) and time.monotonic() < deadline:
-                time.sleep(0.02)
+            self._tree.stop()
         finally:
-            self._signal(signal.SIGKILL)
             self._process.wait()
-
-    def _signal(self, number: int) -> bool:
-        """False if nothing of the group is left."""
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, number)
-            return True
-        return False
 
 
 @asynccontextmanager
