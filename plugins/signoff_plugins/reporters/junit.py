@@ -8,6 +8,7 @@ from signoff import Report, visible
 
 def render(report: Report) -> str:
     cases = list(_cases(report))
+    _number_repeats(cases)
     outcomes = {"failures": "failure", "errors": "error", "skipped": "skipped"}
     totals = {
         key: str(sum(c.find(tag) is not None for c in cases)) for key, tag in outcomes.items()
@@ -44,6 +45,20 @@ def _cases(report: Report) -> Iterator[Element]:
         yield _outcome(
             _case("signoff", problem.file or "signoff"), tag, problem.kind, problem.message
         )
+
+
+def _number_repeats(cases: list[Element]) -> None:
+    """Add "(2)" and so on to a name that repeats in a file, since GitLab keeps only the first."""
+    taken = {(case.attrib["file"], case.attrib["name"]) for case in cases}
+    latest: dict[tuple[str, str], int] = {}
+    for case in cases:
+        file, name = key = case.attrib["file"], case.attrib["name"]
+        number = latest.get(key, 0) + 1
+        if number > 1:
+            while (file, f"{name} ({number})") in taken:
+                number += 1
+            case.set("name", f"{name} ({number})")
+        latest[key] = number
 
 
 def _case(name: str, file: str, seconds: float = 0) -> Element:
