@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from signoff.testing import says
+from signoff.testing import fails, says
 from tests.support.library import ASKS, DONE, against, fails_with, kinds, play
 from tests.support.wire import SSE, Wire, frames, run
 
@@ -23,6 +23,9 @@ FORMS = {
     "comments and ids": CLEAN.replace(b"data:", b": hi\n\nid: 7\nevent: x\nretry: 1\ndata:")
     + b": bye\n",
     "data on several lines": CLEAN.replace(b', "', b',\ndata:"'),
+    "no blank line at the end": CLEAN[:-1],
+    "no line break at the end": CLEAN[:-2],
+    "half a CRLF at the end": CLEAN.replace(b"\n", b"\r\n")[:-3],
     "a byte at a time": [bytes([byte]) for byte in CLEAN],
     "gzip": lambda request: request.reply(
         gzip.compress(CLEAN), headers=SSE | {"content-encoding": "gzip"}
@@ -42,7 +45,8 @@ def test_a_flow_that_is_cut_at_any_byte_never_passes(ends_http_properly):
     first, second = run(ASKS), run(DONE)
     with Wire(first) as wire:
         for whole, body in (([], first), ([first], second)):
-            for end in range(len(body)):
+            # With HTTP ended properly, the last event needs no line breaks after it.
+            for end in range(len(body.rstrip() if ends_http_properly else body)):
                 cut = body[:end]
                 wire.replies = [
                     *whole,
@@ -56,10 +60,70 @@ def test_a_flow_that_is_cut_at_any_byte_never_passes(ends_http_properly):
                 assert ("may have run" in result.problems[0].message) == bool(whole)
 
 
-def test_half_an_event_after_the_end_of_the_run_is_a_cut():
-    result, _ = against(run(says("Fine.")) + b'data: {"type": "RUN_ERR')
+@pytest.mark.parametrize(
+    "half", [b'data: {"type": "RUN_ERR', b"data: 1", b"data: ", b"da", b"event: error\n"]
+)
+def test_half_an_event_after_the_end_of_the_run_is_a_cut(half):
+    result, _ = against(run(says("Fine.")) + half)
     assert (kinds(result), result.turns[0].text) == (["transport"], "Fine.")
     assert fails_with(result, "transport", "cut in the middle of an event")
+
+
+@pytest.mark.parametrize("ending", [b"\n\n", b"\n", b""])
+def test_a_late_error_fails_a_finished_run(ending):
+    late = frames(fails("could not save")).rstrip() + ending
+    with Wire(lambda r: r.reply(time.sleep(0.1) or part for part in [CLEAN, late])) as wire:
+        assert fails_with(play(wire.url), "agent", "the agent failed: could not save")
+
+
+def left_open(wire, body):
+    def chunks():
+        yield body
+        wire.closing.wait()
+
+    return lambda request: request.reply(chunks())
+
+
+def test_a_stream_left_open_after_the_run_is_named_live_and_in_a_replay(project):
+    with Wire() as wire:
+        wire.replies = [left_open(wire, CLEAN)]
+        scenario = {"url": wire.url, "timeout": 0.5, "turns": [{"say": "hi"}]}
+        live = project.run(scenario, "--record", "tapes")
+    for outcome in (live, project.run(scenario, "--replay", "tapes")):
+        [problem] = outcome.scenario["problems"]
+        assert "sent RUN_FINISHED, but did not close the stream within 0.5 s" in problem["message"]
+
+
+@pytest.mark.parametrize("then", ["stays open", "drops"])
+def test_a_run_error_is_the_cause_whatever_the_connection_then_does(then):
+    body = run(fails("out of credit"))
+    with Wire(lambda r: r.reply(body, complete=False)) as wire:
+        if then == "stays open":
+            wire.replies = [left_open(wire, body)]
+        assert fails_with(play(wire.url, timeout=0.5), "agent", "the agent failed: out of credit")
+
+
+@pytest.mark.parametrize("complete", [True, False])
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"type": "error", "errorText": "out of credit"},
+        {"type": "response.failed", "error": {"code": 7, "message": "out of credit"}},
+        {"type": "oops", "message": "out of credit"},
+    ],
+)
+def test_a_cut_quotes_an_error_that_came_in_an_unknown_event(error, complete):
+    body = frames([{"type": "RUN_STARTED", "threadId": "t", "runId": "r"}, error, {"type": "bye"}])
+    with Wire(lambda r: r.reply(body, complete=complete)) as wire:
+        result = play(wire.url)
+    assert fails_with(result, "transport", f"{error['type']}, which said: out of credit")
+
+
+def test_such_an_error_in_a_whole_run_is_quoted_in_the_warning():
+    result, _ = against([{"type": "ERROR", "message": "out of credit"}, *says("Hi")])
+    assert result.warnings == [
+        "dropped an event of the unknown type ERROR, which said: out of credit [PRO-2]"
+    ]
 
 
 # Five seconds is httpx's own timeout. The full minute runs with the other slow tests.

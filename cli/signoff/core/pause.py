@@ -1,6 +1,8 @@
 """A server waiting for an answer, as a dialect recognised it."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, Protocol, TypeAlias
@@ -59,12 +61,14 @@ class Pause:
     def is_approval(self) -> bool:
         return self.spelling is not None or not self.takes_answer
 
+    @property
+    def expiry(self) -> datetime | None:
+        """`expires_at` as a moment; None if there is none, or if it cannot be read."""
+        return _read_date(self.expires_at) if self.expires_at else None
+
     def has_expired(self, now: datetime) -> bool:
-        try:
-            expiry = datetime.fromisoformat(self.expires_at or "")
-        except ValueError:
-            return False
-        return expiry.replace(tzinfo=expiry.tzinfo or UTC) <= now
+        expiry = self.expiry
+        return expiry is not None and expiry <= now
 
     def why_not(self, ability: Ability) -> str | None:
         """Why the server cannot be trusted with this, and the way forward; None if it can."""
@@ -88,3 +92,22 @@ class Pause:
             case "answer" if not self.takes_answer:
                 return "this pause takes a yes or a no, not an `answer`"
         return None
+
+
+def _read_date(text: str) -> datetime | None:
+    """A date as ISO 8601, RFC 3339 or HTTP writes it. An ISO date with no zone is in UTC."""
+    text = text.strip().upper()
+    if text.isdigit() and len(text) > len("YYYYMMDD"):
+        return None  # a count of seconds, which Python could misread as a date without dashes
+    text = re.sub(r"(?<=\d\d:\d\d):60", ":59", text)  # Python has no leap seconds
+    text = re.sub(r"(Z|[+-]\d\d:\d\d)\[.*\]$", r"\1", text)  # Java adds the zone's name
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+    from email.utils import parsedate_to_datetime  # here, to keep it out of start-up
+
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(text)
+        return moment if moment.tzinfo else None  # it drops a zone that it does not know
+    return None

@@ -35,7 +35,7 @@ from signoff.errors import (
     describe,
 )
 from signoff.plugin_calls import name_of, wrap_plugin_errors
-from signoff.protocol.stream import Stream
+from signoff.protocol.stream import TIMED_OUT, Stream
 from signoff.protocol.thread import Thread
 from signoff.transport import Transport
 from signoff.ui_actions import UIAction
@@ -271,19 +271,20 @@ class Driver:
         self.set_status(Status.STREAMING)
         pipeline.begin_response()
         stream = Stream(self.thread, pipeline.feed, self.context.warn)
+        failure = None
         try:
             async with asyncio.timeout(seconds):
                 await self._transport.run(request, stream.feed)
         except TransportError as error:
             if error.was_refused:
                 self.in_flight = may_have_run
-            raise
+            failure = error
         except TimeoutError:
-            raise TransportError(f"the run did not end within {seconds:g} s") from None
+            failure = TransportError(f"{TIMED_OUT} within {seconds:g} s")
         finally:
             pipeline.close_texts()
             stream.close()
-        stream.finish()
+        stream.finish(failure)
         end = pipeline.run.end
         if end["type"] == "RUN_ERROR":
             raise RunError(end["message"], end.get("code"))
@@ -292,6 +293,12 @@ class Driver:
             self._after_cancelled_run()
         else:
             self.waiting = self._pauses.open_batch()
+        for pause in (each.gate.pause for each in self.waiting):
+            if pause and pause.expires_at is not None and pause.expiry is None:
+                self.context.warn(
+                    f"cannot read `expiresAt` {pause.expires_at!r} as a date, so the pause is "
+                    "taken never to expire. The server should write it as 2030-01-31T12:00:00Z"
+                )
 
     def _after_cancelled_run(self) -> None:
         """Nothing more is sent in this turn. If we asked for that, it drops the undecided calls."""

@@ -12,6 +12,10 @@ from signoff.protocol.violation import Violation, Warn
 from signoff.values import ABSENT, Json, Obj, brief, dump, map_text, parse
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_ERROR_WORD = re.compile("error|fail|exception", re.IGNORECASE)
+_TEXT_KEY = re.compile(
+    "error|exception|message$|msg|detail|reason$|text|data|content", re.IGNORECASE
+)
 
 
 class Decoder:
@@ -19,6 +23,8 @@ class Decoder:
         self._warn = warn
         self._translator = Translator(warn)
         self._first_halves: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self.dropped_error: str | None = None
+        """What the last event said that had an unknown type and looked like an error."""
 
     def decode(self, data: str) -> Obj | None:
         """None stands for an event that must be dropped."""
@@ -38,7 +44,7 @@ class Decoder:
         self._translator.translate(event)
         event_type = event["type"]
         if event_type not in EVENT_MODELS:
-            self._warn("PRO-2", f"dropped an event of the unknown type {event_type}")
+            self._drop(event)
             return None
         removed: list[str] = []
         event = strip_unknown(event, removed)
@@ -53,6 +59,16 @@ class Decoder:
             found = max(error.errors(), key=lambda each: len(each["loc"]))
             path = "/".join(map(str, found["loc"]))
             raise Violation("PRO-5", f"/{path} is missing or invalid: {found['msg']}") from None
+
+    def _drop(self, event: Obj) -> None:
+        """Warn of an event of an unknown type. Gateways report their errors in such events."""
+        words = f"an event of the unknown type {event['type']}"
+        names = [event["type"], *(key for key, value in event.items() if value)]
+        is_error = any(map(_ERROR_WORD.search, names))
+        text = _text_in(event) if is_error or "message" in event else ""
+        if text and (is_error or not self.dropped_error):
+            self.dropped_error = f"{words}, which said: {text}"
+        self._warn("PRO-2", f"dropped {self.dropped_error if text and is_error else words}")
 
     def _parse_with_surrogates(self, data: str, error: ValueError) -> Json:
         """JavaScript servers can cut a delta between the two halves of a character."""
@@ -76,6 +92,15 @@ class Decoder:
         if "\ud800" <= delta[-1:] <= "\udbff":
             delta, held[item] = delta[:-1], delta[-1]
         event["delta"] = delta
+
+
+def _text_in(value: Json) -> str:
+    """The text of an error, in whichever of the usual shapes it comes."""
+    if isinstance(value, dict):
+        value = [member for key, member in value.items() if _TEXT_KEY.search(key)]
+    if isinstance(value, list):
+        return "; ".join(filter(None, map(_text_in, value)))
+    return value if isinstance(value, str) else ""
 
 
 def _join_halves(text: str) -> str:

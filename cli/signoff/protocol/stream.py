@@ -11,6 +11,7 @@ from signoff.protocol.thread import Reducer, Thread
 from signoff.protocol.violation import Violation, Warn
 from signoff.values import Obj, dump, parse
 
+TIMED_OUT = "the run did not end"
 _ID_KEYS = ("toolCallId", "messageId", "stepName", "subagentRunId", "runId")
 
 
@@ -23,7 +24,8 @@ class Stream:
         self._thread = thread
         self._deliver = deliver
         self._warn: Warn = lambda rule, words: warn(f"{words} [{rule}]")
-        self._decode = Decoder(self._warn).decode
+        self._decoder = Decoder(self._warn)
+        self._decode = self._decoder.decode
         self._expand = ChunkExpander().expand
         self._sequence = SequenceChecker()
         self._check = self._sequence.check
@@ -51,12 +53,26 @@ class Stream:
         if self._patched:
             self._bound_nesting()
 
-    def finish(self) -> None:
-        """Call when the response has ended cleanly. It must have held a whole run."""
-        if self._sequence.phase in ("new", "running"):
-            raise TransportError(
+    def finish(self, failure: TransportError | None = None) -> None:
+        """Raise unless the response held a whole run. `failure` is how it broke off, if it did."""
+        phase = self._sequence.phase
+        if phase == "failed":
+            return  # the RUN_ERROR is the cause, whatever became of the connection after it
+        if phase != "finished" and failure is None:
+            failure = TransportError(
                 f"the stream was cut after {self._position} events, before the run ended [HTTP-5]"
             )
+        if failure is None:
+            return
+        words = failure.message
+        # Told by its words, since those are all that a recording keeps of a failure.
+        if phase == "finished" and words.startswith(TIMED_OUT):
+            left_open = "the server sent RUN_FINISHED, but did not close the stream"
+            words = words.replace(TIMED_OUT, left_open)
+            words += ". It must, because until then an error may follow [RUN-4]"
+        if self._decoder.dropped_error:
+            words += f"\n  The server had sent {self._decoder.dropped_error}"
+        raise TransportError(words, failure.status) from failure
 
     def _inspect(self, event: Obj) -> None:
         if event["type"] == "RUN_STARTED":
