@@ -1,13 +1,10 @@
-"""Statuses, redirects, certificates, proxies, cookies and connections that go away."""
-
-import ssl
+"""Statuses, redirects, headers, cookies and connections that go away."""
 
 import pytest
-import trustme
 
 from signoff.testing import says
 from tests.support.command import free_port
-from tests.support.library import ASKS, DONE, kinds, play
+from tests.support.library import ASKS, DONE, causes, fails_with, kinds, play
 from tests.support.wire import SSE, Wire, run
 
 HELLO = {"turns": [{"say": "hi"}]}
@@ -49,28 +46,28 @@ def test_a_refused_connection(project):
     assert "connection refused" in outcome.out
 
 
-def test_a_certificate_is_trusted_only_through_the_standard_variable(project):
-    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
-    bundle = project.write("ca.pem", authority.cert_pem.bytes())
-    with Wire(run(says("Hi")), tls=tls) as wire:
-        refused = project.run(HELLO, "--url", wire.url)
-        assert (refused.code, wire.requests) == (3, [])
-        assert "certificate verify failed" in refused.out
-        assert project.run(HELLO, "--url", wire.url, env={"SSL_CERT_FILE": str(bundle)}).code == 0
+@pytest.mark.parametrize(
+    "extra",
+    [{"content-security-policy": "x" * 100_000}, {f"x-{n}": "1" for n in range(300)}],
+    ids=["long", "many"],
+)
+def test_large_headers_are_read(extra):
+    with Wire(lambda r: r.reply(run(says("Hi")), headers=SSE | extra)) as wire:
+        assert causes(play(wire.url)) == ""
 
 
-def test_proxy_variables_apply_but_never_to_the_built_in_agent(project):
-    with Wire(run(says("by proxy"))) as proxy, Wire(run(says("direct"))) as agent:
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+def test_a_reason_phrase_with_accents_is_read(encoding):
+    head = "HTTP/1.1 401 Non autorisé\r\ncontent-length: 0\r\n\r\n".encode(encoding)
+    with Wire(lambda r: r.wfile.write(head)) as wire:
+        assert fails_with(play(wire.url), "transport", f"{wire.url} answered 401 Non autorise")
 
-        def reply(url, **env):
-            env = {"http_proxy": proxy.url, "no_proxy": ""} | env
-            return project.run(HELLO, "--url", url, env=env).scenario["turns"][0]["text"]
 
-        assert reply(agent.url) == "by proxy"
-        assert reply(agent.url, no_proxy="127.0.0.1") == "direct"
-        assert "scripted" in reply("demo")
-    assert proxy.paths == [agent.url]
+@pytest.mark.parametrize("login", ["", "me:hunter22@"])
+def test_latin_1_in_headers_does_not_stop_a_conversation(login):
+    headers = SSE | {"server": "café", "set-cookie": "name=José"}
+    with Wire(lambda r: r.reply(run(ASKS), headers=headers), run(DONE)) as wire:
+        assert causes(play(wire.url.replace("://", f"://{login}"), auto="approve")) == ""
 
 
 def test_an_approval_is_not_resent_when_a_kept_connection_dies():

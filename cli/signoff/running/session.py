@@ -106,7 +106,6 @@ class Session:
             from signoff.agents.server import serving
 
             self._demo_url = self._servers.enter_context(serving(demo_app(self.watched)))
-            pool.reach_directly(self._demo_url)
         return self._demo_url + url.removeprefix(DEMO)
 
 

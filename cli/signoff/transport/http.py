@@ -13,7 +13,7 @@ from signoff.errors import PluginError, SignoffError, TransportError, describe
 from signoff.redaction import Redactor
 from signoff.transport import Transport
 from signoff.transport.frames import MAX_EVENT_BYTES, read_frames
-from signoff.transport.pool import Pool, origin
+from signoff.transport.pool import Pool, origin, readable
 from signoff.values import Json, parse, shorten
 
 _HEADERS = {"user-agent": "signoff", "accept-encoding": "gzip, deflate"}
@@ -21,6 +21,7 @@ _RUN_HEADERS = _HEADERS | {"content-type": "application/json", "accept": "text/e
 _EFFECTS_HEADERS = _HEADERS | {"accept": "application/json"}
 _FAILURES = (httpx.RequestError, httpx.InvalidURL, ClientError, HttpProcessingError, OSError)
 _EXCERPT_BYTES = 16 << 10
+_UNKNOWN_ISSUER = (18, 19, 20, 21)  # OpenSSL's codes
 
 _parse_url = lru_cache(maxsize=64)(httpx.URL)
 
@@ -49,7 +50,7 @@ class HttpTransport(Transport):
             content_type = response.headers.get("content-type", "no content type")
             if not content_type.lower().startswith("text/event-stream"):
                 raise TransportError(
-                    f"{url} answered with {content_type}, not an event stream. "
+                    f"{url}{self._proxy(url)} answered with {content_type}, not an event stream. "
                     f"Is this the agent's AG-UI endpoint?{await self._excerpt(response)}"
                 )
             await read_frames(response, receive)
@@ -63,7 +64,9 @@ class HttpTransport(Transport):
                 return effects
         except ValueError:
             pass
-        raise TransportError(f"{url} must give a JSON list of effects{self._quote(body)}")
+        raise TransportError(
+            f"{url}{self._proxy(url)} must give a JSON list of effects{self._quote(body)}"
+        )
 
     @asynccontextmanager
     async def _open(
@@ -76,8 +79,10 @@ class HttpTransport(Transport):
                 raise TransportError(await self._refusal(address, response), response.status_code)
             yield response
         except _FAILURES as error:
+            proxy = self._proxy(address)
             what = f"no answer from {address}" if response is None else "the stream was cut"
-            raise TransportError(f"{what}: {_cause(error)}") from error
+            cause = _cause(error, "proxy" if proxy else "agent")
+            raise TransportError(f"{what}{proxy}: {cause}") from error
         finally:
             if response is not None:
                 await response.aclose()
@@ -91,7 +96,10 @@ class HttpTransport(Transport):
             auth, cookies = self._endpoint.auth or _auth_in(agent), self._cookies
         if url.userinfo:
             auth, url = auth or _auth_in(url), url.copy_with(userinfo=b"")
-        request = httpx.Request(method, url, headers=headers, content=body, cookies=cookies)
+        request = httpx.Request(method, url, headers=headers, content=body)
+        if cookies:
+            request.headers.encoding = "utf-8"  # httpx would take it that cookies are ASCII
+            cookies.set_cookie_header(request)
         if auth is None:
             return await self._exchange(request)
         try:
@@ -135,8 +143,16 @@ class HttpTransport(Transport):
                 self._redactor.add_headers({cookie.name: cookie.value or ""})
         return response
 
+    def _proxy(self, address: str) -> str:
+        """Words that name the proxy in the way, if any: the fault may well be the proxy's."""
+        try:
+            proxy = self._pool.proxy_used(_parse_url(address))
+        except httpx.InvalidURL:
+            return ""
+        return f" (through the proxy {proxy})" if proxy else ""
+
     async def _refusal(self, url: str, response: httpx.Response) -> str:
-        words = f"{url} answered {response.status_code} {response.reason_phrase}"
+        words = f"{url}{self._proxy(url)} answered {response.status_code} {response.reason_phrase}"
         if response.has_redirect_location:
             target = response.headers["location"]
             return f"{words}. Redirects are not followed; if you trust {target}, use it as the url"
@@ -163,10 +179,13 @@ async def _read(response: httpx.Response, limit: int) -> bytes:
     return bytes(body)
 
 
-def _cause(error: BaseException) -> str:
+def _cause(error: BaseException, peer: str) -> str:
     """The innermost cause says it best: "connection refused", "certificate verify failed"."""
     while error.__cause__ is not None:
         error = error.__cause__
     if isinstance(error, ConnectionRefusedError):
-        return "connection refused. Is the agent running?"
-    return " ".join(str(getattr(error, "message", None) or error).split()) or type(error).__name__
+        return f"connection refused. Is the {peer} running?"
+    if getattr(error, "verify_code", None) in _UNKNOWN_ISSUER:
+        return "certificate verify failed: unknown issuer. To trust it, name it in SSL_CERT_FILE"
+    words = readable(str(getattr(error, "message", None) or error))
+    return " ".join(words.split()) or type(error).__name__
