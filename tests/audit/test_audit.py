@@ -75,7 +75,7 @@ def test_nothing_is_sent_without_consent_or_without_effects(project):
         )
         with Terminal(project.folder, "audit", "a.yaml") as terminal:
             terminal.wait_for("Go ahead?")
-            terminal.type("\rn")
+            terminal.type("\rn\r")
             assert terminal.exit_code() == 2
             assert "nothing was sent" in terminal.text
     assert (unasked.code, blind.code, wire.paths) == (2, 2, [])

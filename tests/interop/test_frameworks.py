@@ -62,12 +62,12 @@ def test_chat(project, server):
     with Terminal(project.folder, "chat", url, *flags) as terminal:
         if target.has_gate:
             terminal.say("delete")
-            terminal.wait_for("n reject")
-            terminal.type("n\r")
+            terminal.answer("n")
+            terminal.wait_for("Reason (optional):")
+            terminal.type("\r")
         if "approve" not in target.refuses:
             terminal.say("delete")
-            terminal.wait_for("n reject")
-            terminal.type("y")
+            terminal.answer("y")
         terminal.say("hello")
         terminal.wait_for("Hello there.")
         assert "error" not in terminal.text.replace('"error"', "")

@@ -23,10 +23,9 @@ def styled(cell):
 def main(target):
     with TemporaryDirectory() as folder, Terminal(folder, "chat", "demo", columns=COLUMNS) as chat:
         chat.say("delete cache.tmp and thesis.pdf")
-        chat.wait_for("y approve")
-        chat.type("y")
+        chat.answer("y")
         chat.wait_for("2 of 2")
-        chat.wait_for("y approve")
+        chat.wait_for_question()
         rows = [chat.screen.buffer[row] for row in range(2, chat.text.count("\n") + 1)]
     console = Console(record=True, width=COLUMNS, file=StringIO())
     for row in rows:

@@ -1,5 +1,6 @@
 """The real command in a pseudo-terminal, read as a person would see it."""
 
+import termios
 import time
 
 import pexpect
@@ -8,6 +9,7 @@ import pyte
 from tests.support.command import SIGNOFF, environment
 
 CTRL_C, CTRL_D, CTRL_U, DOWN = "\x03", "\x04", "\x15", "\x1b[B"
+QUESTION = "? type a letter, then Enter"
 
 
 class Terminal:
@@ -38,6 +40,24 @@ class Terminal:
 
     def type(self, keys):
         self._child.send(keys)
+
+    def answer(self, text):
+        """Wait for a question, and enter this at it."""
+        self.wait_for_question()
+        self.type(f"{text}\r")
+        self.wait_until(lambda: not self.text.endswith(QUESTION))
+
+    def wait_for_question(self):
+        self.wait_until(lambda: self.text.endswith(QUESTION))
+
+    def signal(self, number):
+        self._child.kill(number)
+
+    @property
+    def is_restored(self):
+        """Whether a shell could use the terminal: it echoes, reads lines and has its cursor."""
+        modes = termios.tcgetattr(self._child.child_fd)[3]
+        return modes & termios.ECHO and modes & termios.ICANON and not self.screen.cursor.hidden
 
     def say(self, message):
         self.wait_for_chat_line()

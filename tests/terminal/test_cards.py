@@ -1,4 +1,4 @@
-"""Each key, through the real command in a pseudo-terminal."""
+"""Each answer, through the real command in a pseudo-terminal."""
 
 import sys
 from datetime import UTC, datetime, timedelta
@@ -9,7 +9,7 @@ from signoff.testing import ScriptedAgent, approval, calls, pauses, says
 from tests.support.library import ASKS, DELETE, DONE, payloads
 from tests.support.terminal import CTRL_C, CTRL_D, CTRL_U, DOWN, Terminal
 
-KEYS = "y approve  n reject  e edit  a always  c cancel"
+KEYS = "y approve  n reject  e edit  a always  c cancel  v view"
 BARE = {"type": "object", "properties": {"approved": {"type": "boolean"}}}
 
 
@@ -20,13 +20,15 @@ def asking(project, message, *flags, url="demo", **options):
 @pytest.mark.parametrize(
     ("keys", "reply"),
     [
-        ("y", "I deleted a.txt."),
-        ("n\r", "I kept a.txt."),
-        ("nstill needed\r", "I kept a.txt: still needed."),
-        ("c", "Cancelled, so a.txt stays."),
+        ("y\r", "I deleted a.txt."),
+        ("Yes\r", "I deleted a.txt."),
+        ("approve\r", "I deleted a.txt."),
+        ("n\r\r", "I kept a.txt."),
+        ("no\rstill needed\r", "I kept a.txt: still needed."),
+        ("cancel\r", "Cancelled, so a.txt stays."),
     ],
 )
-def test_a_key_decides(project, keys, reply):
+def test_an_entered_answer_decides(project, keys, reply):
     with asking(project, "delete a.txt", columns=60) as terminal:
         terminal.wait_for(KEYS)
         assert 'path: "a.txt"' in terminal.text
@@ -35,28 +37,38 @@ def test_a_key_decides(project, keys, reply):
         assert terminal.text.endswith(reply)
 
 
-@pytest.mark.parametrize(
-    "keys", ["\r\r ", "okay", "and also", "\x1b[200~y\x1b[201~", "\x1b[A", "\x1by", "y\x7f"]
-)
-def test_enter_words_and_pastes_decide_nothing(project, keys):
+def test_nothing_else_decides(project):
+    slips = ["", " ", "okay", "yyyyyy", "y please", "ye", "\x1b[200~y\x1b[201~", "\x1b[A", "y\x7f"]
     with ScriptedAgent(ASKS, DONE) as agent, asking(project, "go", url=agent.url) as terminal:
         terminal.wait_for(KEYS)
-        terminal.type(keys)
-        terminal.watch(0.8)
-        terminal.type("c")
+        terminal.type("".join(f"{slip}\r" for slip in [*slips, "c"]))
         assert terminal.exit_code() == 0
     assert agent.requests[1]["resume"][0]["status"] == "cancelled"
 
 
-@pytest.mark.parametrize("words", ["are you sure", "okay"])
-def test_words_typed_at_a_persons_speed_decide_nothing(project, words):
+@pytest.mark.parametrize("keys", ["wait\r", "why\r", "y"])
+def test_slow_typing_and_a_key_without_enter_decide_nothing(project, keys):
     with ScriptedAgent(ASKS, DONE) as agent, asking(project, "go", url=agent.url) as terminal:
         terminal.wait_for(KEYS)
-        for letter in words:
-            terminal.type(letter)
-            terminal.watch(0.1)
-        terminal.watch(0.8)
-        assert len(agent.requests) == 1
+        for key in keys:
+            terminal.type(key)
+            terminal.watch(0.5)
+        terminal.type(f"{CTRL_U}c\r")
+        assert terminal.exit_code() == 0
+    assert agent.requests[1]["resume"][0]["status"] == "cancelled"
+
+
+def test_the_end_of_a_word_begun_before_the_card_is_no_answer(project):
+    with ScriptedAgent(ASKS, DONE) as agent, asking(project, "go", url=agent.url) as terminal:
+        terminal.wait_for("Approval needed")
+        for key in "wait a sec, oka":
+            terminal.type(key)
+            terminal.watch(0.05)
+        assert KEYS not in terminal.text
+        terminal.type("y\r")
+        terminal.answer("c")
+        assert terminal.exit_code() == 0
+    assert agent.requests[1]["resume"][0]["status"] == "cancelled"
 
 
 def test_a_key_pressed_while_a_slow_card_is_being_drawn_does_not_answer_it(project):
@@ -77,7 +89,7 @@ def test_a_key_pressed_while_a_slow_card_is_being_drawn_does_not_answer_it(proje
     agent = ScriptedAgent(ASKS, DONE)
     with agent, asking(project, "go", "--plugin", "slow.py", url=agent.url) as terminal:
         terminal.wait_until((project.folder / "drawing").exists)
-        terminal.type("y")
+        terminal.type("y\r")
         terminal.wait_for(KEYS)
         terminal.watch(1)
         assert len(agent.requests) == 1
@@ -90,10 +102,10 @@ def test_keys_typed_before_a_card_never_answer_it(project):
         terminal.watch(0.5)
         assert "1 of 2" in terminal.text
         assert "2 of 2" not in terminal.text
-        terminal.type("yyy")
+        terminal.type("y\ry\r")
         terminal.wait_for("2 of 2")
-        terminal.watch(0.5)
-        terminal.type("n\r")
+        terminal.type("y\r")
+        terminal.answer("n\r")
         assert terminal.exit_code() == 0
         assert terminal.text.endswith("I deleted a.txt. I kept b.txt.")
 
@@ -114,20 +126,17 @@ def test_an_inline_edit_is_validated_and_shown_before_it_is_approved(project):
     project.write("rules.yaml", "policy: [{args: {path: vital.txt}, do: reject}]")
     with asking(project, "delete a.txt", "--policy", "rules.yaml") as terminal:
         terminal.wait_for(KEYS)
-        for n, (text, answer) in enumerate(
-            [
-                ("{oops", "not JSON"),
-                ('{"path": "vital.txt"}', "rules.yaml:1 refuses it"),
-                ('{"path": "b.txt"}', "approve as edited"),
-            ],
-            1,
-        ):
-            terminal.type("e")
-            terminal.wait_for("Edit, then press Enter.", n)
+        for text, answer in [
+            ("{oops", "not JSON"),
+            ('{"path": "vital.txt"}', "rules.yaml:1 refuses it"),
+            ('{"path": "b.txt"}', "approve as edited"),
+        ]:
+            terminal.answer("e")
+            terminal.wait_for("Edit, then press Enter.")
             terminal.type(f"{CTRL_U}{text}\r")
             terminal.wait_for(answer)
         assert '-  "path": "a.txt"\n+  "path": "b.txt"' in terminal.text
-        terminal.type("y")
+        terminal.answer("y")
         terminal.wait_for("I deleted b.txt.")
         assert 'as edited\n● delete_file\n  path: "b.txt"' in terminal.text
 
@@ -143,9 +152,9 @@ def test_the_editor_gets_the_real_arguments(project):
     agent = ScriptedAgent(calls("t", args) + pauses(approval()), DONE)
     with agent, asking(project, "go", url=agent.url, env=env) as terminal:
         terminal.wait_for(KEYS)
-        terminal.type("e")
+        terminal.answer("e")
         terminal.wait_for("approve as edited")
-        terminal.type("y")
+        terminal.answer("y")
         assert terminal.exit_code() == 0
     assert payloads(agent.requests) == [{"approved": True, "editedArgs": args | {"dry_run": True}}]
 
@@ -154,7 +163,7 @@ def test_only_what_the_server_can_honour_is_offered(project):
     agent = ScriptedAgent(DELETE + pauses(approval(responseSchema=BARE)), DONE)
     with agent, asking(project, "go", url=agent.url) as terminal:
         terminal.wait_for("y approve  n reject  a always  c cancel")
-        terminal.type("n")
+        terminal.answer("n")
         terminal.wait_for("cannot carry a reason")
 
 
@@ -171,7 +180,7 @@ def test_a_pause_that_expires_while_the_person_thinks_is_not_answered(project):
         terminal.wait_for(KEYS)
         assert "Expires at" in terminal.text
         terminal.watch(3.2)
-        terminal.type("y")
+        terminal.answer("y")
         assert (terminal.exit_code(), len(agent.requests)) == (1, 1)
         assert "expired" in terminal.text
 
@@ -185,7 +194,8 @@ def test_the_checklist(project, key, reply):
         terminal.wait_for("5 of 5 selected")
         terminal.type(f"{DOWN} {DOWN}{DOWN} ")
         terminal.wait_for("3 of 5 selected")
-        terminal.type(key)
+        terminal.type("wait a moment\r")  # its spaces toggle nothing
+        terminal.type(f"{key}\r")
         assert terminal.exit_code() == 0
         assert terminal.text.endswith(reply)
 
@@ -198,7 +208,7 @@ def test_a_form_asks_again_on_a_bad_value_and_sends_only_when_told(project):
             ("Guests", "0"),
             ("minimum of 1", ""),
             ("Seating", "2"),
-            ("Birthday", "y"),
+            ("Birthday", "y\ry"),  # the second one comes before the review
         ]
         for expected, typed in steps:
             terminal.wait_for(expected)
@@ -207,7 +217,7 @@ def test_a_form_asks_again_on_a_bad_value_and_sends_only_when_told(project):
         assert (
             '{"name": "Club", "guests": 2, "seating": "terrace", "birthday": true}' in terminal.text
         )
-        terminal.type("y")
+        terminal.answer("y")
         terminal.wait_for("Booked a table for 2 in the name of Club.")
 
 
@@ -222,15 +232,15 @@ def test_a_ui_actions_input_is_reviewed_and_can_be_corrected(project):
     """)  # fmt: skip
     agent = ScriptedAgent(calls("pay", {}), says("OK"))
     with agent, asking(project, "go", "--plugin", "pay.py", url=agent.url) as terminal:
-        steps = [("approve and fill in", "y"), ("Answer (a whole number):", "5\r"), ("y send", "e")]
+        steps = [("approve and fill in", "y"), ("Answer (a whole number):", "5"), ("y send", "e")]
         for expected, keys in steps:
             terminal.wait_for(expected)
-            terminal.type(keys)
+            terminal.type(f"{keys}\r")
         terminal.wait_for("(a whole number): 5", 2)
         terminal.type("0\r")
         terminal.wait_for("y send")
         assert len(agent.requests) == 1
-        terminal.type("y")
+        terminal.answer("y")
         terminal.wait_for("→ paid 50")
         assert "approved by you" in terminal.text
 
@@ -244,7 +254,7 @@ def test_other_shapes_are_entered_as_json(project):
         terminal.wait_for("Answer (JSON):")
         terminal.type("[1, null]\r")
         terminal.wait_for("y send")
-        terminal.type("y")
+        terminal.answer("y")
         assert terminal.exit_code() == 0
     assert payloads(agent.requests) == [[1, None]]
 
@@ -260,7 +270,7 @@ def test_run_asks_one_card_at_a_time_even_with_jobs(project):
             terminal.wait_for("Approval needed", cards)
             terminal.watch(0.5)
             assert terminal.text.count("Approval needed") == cards
-            terminal.type("y")
+            terminal.answer("y")
         assert terminal.exit_code() == 0
     assert '"by": "person"' in project.read("r.json")
 

@@ -1,8 +1,11 @@
 """The chat line, its commands, and saving."""
 
+import signal
+import sys
+
 import pytest
 
-from signoff.testing import ScriptedAgent, approval, calls, pauses, says
+from signoff.testing import ScriptedAgent, approval, calls, pauses, returns, says
 from tests.support.library import ASKS, DONE
 from tests.support.terminal import CTRL_C, CTRL_D, Terminal
 from tests.support.wire import Wire, run
@@ -14,7 +17,8 @@ def test_always_lasts_for_this_tool_in_this_conversation(project):
     with Terminal(project.folder, "chat", "demo") as terminal:
         terminal.say("delete a.txt")
         terminal.wait_for(KEYS)
-        terminal.type("a")
+        terminal.answer("a")
+        terminal.answer("y")
         terminal.say("delete a.txt")
         terminal.wait_for("I deleted a.txt.", 2)
         terminal.say("/new")
@@ -62,7 +66,7 @@ def test_ctrl_c_at_a_card_leaves_it_open_until_retry(project):
         assert len(agent.requests) == 1
         terminal.say("/retry")
         terminal.wait_for(KEYS)
-        terminal.type("y")
+        terminal.answer("y")
         terminal.wait_for("Done.")
         assert terminal.text.count("approved by you") == 1
 
@@ -81,7 +85,7 @@ def test_ctrl_c_stops_a_stream_and_retry_warns_about_an_approval(project):
             terminal.say("/retry")
             terminal.wait_for("Send it again?", asked)
             assert len(wire.requests) == 2
-            terminal.type(key)
+            terminal.answer(key)
         terminal.wait_for("Done.")
     assert wire.requests[2]["resume"] == wire.requests[1]["resume"]
 
@@ -99,12 +103,12 @@ def test_a_saved_conversation_passes_as_written_and_holds_no_secret(project):
     with Terminal(project.folder, "chat", "demo", *flags, env=env) as terminal:
         terminal.say("delete 1.0")
         terminal.wait_for(KEYS)
-        terminal.type("nno\r")
+        terminal.type("n\rno\r")
         terminal.say("plan a trip")
         terminal.wait_for("5 of 5")
         terminal.type(" ")
         terminal.wait_for("4 of 5")
-        terminal.type("y")
+        terminal.answer("y")
         terminal.wait_for_chat_line()
         terminal.type(CTRL_D)
         assert terminal.exit_code() == 0
@@ -138,7 +142,7 @@ def test_a_file_is_not_overwritten_unasked(project):
         terminal.wait_for("sunny in")
         terminal.say("/save mine.yaml")
         terminal.wait_for("Overwrite mine.yaml?")
-        terminal.type("n")
+        terminal.answer("n")
         terminal.wait_for("Save as")
         terminal.type("other.yaml\r")
         terminal.wait_for("Saved.")
@@ -161,3 +165,89 @@ def test_the_defaults_headers_go_only_to_that_files_origin(project, own_origin):
         project.write("signoff.yaml", {"url": url, "headers": {"X-Key": "k"}})
         assert project.signoff("chat", wire.url, "-m", "hi").code == 0
     assert ("x-key" in wire.headers[0]) == own_origin
+
+
+def test_always_covers_only_the_arguments_that_were_ticked(project):
+    def refund(n, order, amount):
+        args = {"order": order, "amount": amount}
+        return calls("refund", args, f"c{n}") + pauses(approval(f"c{n}", id=f"i{n}"))
+
+    agent = ScriptedAgent(
+        refund(1, "A", 60),
+        returns("ok", "c1") + refund(2, "B", 60),
+        returns("ok", "c2") + refund(3, "B", 900_000),
+    )
+    with agent, Terminal(project.folder, "chat", agent.url, "-m", "go") as terminal:
+        terminal.answer("a")
+        terminal.wait_for("0 of 2 selected")
+        terminal.answer(" y")
+        terminal.wait_for("Approval needed", 2)
+        terminal.wait_for_question()
+        assert "amount: 900000" in terminal.text
+        assert terminal.text.count("approved by you (always)") == 1
+        assert len(agent.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("args", "number"),
+    [
+        (("-m", "delete a.txt"), signal.SIGTERM),
+        (("-m", "book a table"), signal.SIGHUP),
+        ((), signal.SIGHUP),
+    ],
+)
+def test_a_signal_at_a_question_ends_the_chat_and_restores_the_terminal(project, args, number):
+    with Terminal(project.folder, "chat", "demo", *args) as terminal:
+        if not args:
+            terminal.say("delete a.txt")
+        terminal.wait_until(lambda: KEYS in terminal.text or "Name:" in terminal.text)
+        assert not terminal.is_restored
+        terminal.signal(number)
+        assert terminal.exit_code() == 130
+        assert terminal.is_restored
+
+
+@pytest.mark.parametrize("typed", [": Bearer new-0123456789", ""])
+def test_a_refused_answer_can_be_sent_again_with_a_new_header(project, typed):
+    def expired(request):
+        request.reply(b"expired", 401, {})
+
+    with (
+        Wire(run(ASKS), expired, run(DONE + says("I got new-0123456789"))) as wire,
+        Terminal(project.folder, "chat", wire.url, "-H", "Authorization: Bearer old") as terminal,
+    ):
+        terminal.say("go")
+        terminal.answer("y")
+        terminal.wait_for("The turn is still open")
+        assert "nothing in it ran" in terminal.text
+        assert "To give a new token: /header" in terminal.text
+        terminal.say(f"/header Authorization{typed}")
+        if not typed:
+            terminal.wait_for("Authorization:")
+            terminal.type("Bearer new-0123456789\r")
+        terminal.say("/retry")
+        terminal.wait_for("I got [redacted]")
+        terminal.wait_for_chat_line()
+        terminal.type("\x1b[A\x1b[A")
+        terminal.wait_until(lambda: terminal.text.endswith("> go"))
+        assert terminal.text.count("new-0123456789") == bool(typed)
+    assert wire.headers[2]["authorization"] == "Bearer new-0123456789"
+    assert wire.requests[2]["resume"] == wire.requests[1]["resume"]
+
+
+def test_a_signal_also_ends_the_pager(project):
+    project.write("pager.py", """
+        import signal, sys, time
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit("the pager was stopped"))
+        print("paging", flush=True)
+        time.sleep(10)
+    """)  # fmt: skip
+    env = {"PAGER": f"{sys.executable} pager.py"}
+    with Terminal(project.folder, "chat", "demo", "-m", "delete a.txt", env=env) as terminal:
+        terminal.answer("v")
+        terminal.wait_for("paging")
+        terminal.signal(signal.SIGTERM)
+        assert terminal.exit_code() == 130
+        assert "the pager was stopped" in terminal.text
+        assert terminal.is_restored

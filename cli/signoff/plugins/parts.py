@@ -10,6 +10,7 @@ from signoff.blocks.block import Block
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.core.decision import Decision
 from signoff.results.model import Report
+from signoff.values import Obj
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -24,12 +25,14 @@ class Prompt(Protocol):
     """The block with its text unchanged: for building an answer, never for showing."""
     objection: Callable[[Decision], str | None]
     """Says why a decision could not be honoured, or gives None if it could."""
+    edited_args: Obj | None
+    """Set this after an edit, so that the prompt shows the arguments that a yes would run."""
 
     def show(self, renderable: RenderableType) -> None:
         """Print a block, or anything else that rich can."""
 
     async def choose(self, choices: Mapping[str, str]) -> str:
-        """Offer keys, each with its label, and wait for one of them."""
+        """Offer keys, each with its label, and wait until one is typed and entered."""
 
     async def checklist(
         self, title: str, items: Sequence[str], ticked: Sequence[bool], choices: Mapping[str, str]
@@ -40,7 +43,10 @@ class Prompt(Protocol):
         """Read a line of text, with editing."""
 
     async def edit(self, json_text: str) -> str:
-        """Let the person change some JSON, in $VISUAL or $EDITOR, or else inline."""
+        """Let the person change some JSON, in $VISUAL or $EDITOR, or else inline.
+
+        If it has text of several lines, they edit it as YAML. What comes back is JSON again.
+        """
 
 
 @dataclass(frozen=True)

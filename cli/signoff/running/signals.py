@@ -5,6 +5,9 @@ import signal
 from collections.abc import Coroutine
 from typing import Any
 
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+"""Left to themselves, these end the process at once, with the terminal as it happens to be."""
+
 
 async def until_interrupted(work: Coroutine[Any, Any, object], *more: signal.Signals) -> bool:
     """Run the work; False if a signal cancelled it. A second signal does not wait for clean-up."""
@@ -18,8 +21,9 @@ async def until_interrupted(work: Coroutine[Any, Any, object], *more: signal.Sig
         signalled = True
         loop.call_soon_threadsafe(task.cancel)
 
-    # A signal that was ignored on purpose, as by nohup, stays ignored.
-    numbers = [signal.SIGINT, *(n for n in more if signal.getsignal(n) is not signal.SIG_IGN)]
+    # A signal that was ignored on purpose, as by nohup, stays ignored. One that an outer call
+    # handles is left to it, so that it stops all of that work and not only this part.
+    numbers = [signal.SIGINT, *(n for n in more if signal.getsignal(n) is signal.SIG_DFL)]
     before = {number: signal.signal(number, stop) for number in numbers}
     try:
         await task

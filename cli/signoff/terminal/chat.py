@@ -1,6 +1,7 @@
 """The chat line and its commands."""
 
 import os
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,13 @@ from pathlib import Path
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.shortcuts import CompleteStyle
 
-from signoff.errors import SignoffError, did_you_mean
+from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
+from signoff.running.signals import STOP_SIGNALS, until_interrupted
 from signoff.terminal.chat_session import ChatSession
-from signoff.terminal.keyboard import confirm, silenced
+from signoff.terminal.keyboard import confirm, silenced, with_alt_enter
 from signoff.terminal.painter import Painter
 from signoff.values import dump
 
@@ -22,19 +24,29 @@ _COMMANDS = {
     "/state": "show the state that is shared with the agent",
     "/save": "write the conversation as a scenario: /save FILE",
     "/new": "start a new conversation",
+    "/header": "set a header, such as a new token: /header NAME",
     "/retry": "take up the open pause or the failed request",
     "/quit": "leave (or Ctrl-D)",
 }
 _KEYS = "Alt-Enter starts a new line. Ctrl-C stops a reply. Begin with // to send a leading /."
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[\t -~]*", re.ASCII)
+
+
+class _History(InMemoryHistory):
+    """The lines that the up arrow brings back."""
+
+    def append_string(self, string: str) -> None:
+        # This also keeps out the value of a `/header` that was misspelt.
+        if not re.match(r"\s*/(header|\w+ .*:)", string):
+            super().append_string(string)
 
 
 class Chat:
     def __init__(self, session: ChatSession) -> None:
         self._session = session
-        keys = KeyBindings()
-        keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
         self._line: PromptSession[str] = PromptSession(
-            key_bindings=keys,
+            key_bindings=with_alt_enter(),
+            history=_History(),
             completer=WordCompleter(list(_COMMANDS), sentence=True),
             complete_style=CompleteStyle.READLINE_LIKE,
             complete_while_typing=False,
@@ -46,6 +58,10 @@ class Chat:
         return self._session.painter
 
     async def run(self) -> None:
+        if not await until_interrupted(self._converse(), *STOP_SIGNALS):
+            raise InterruptionError("interrupted")
+
+    async def _converse(self) -> None:
         self._painter.say(f"{self._session.run.scenario.url} · /help for commands\n", "dim")
         while (text := await self._read()) not in (None, "/quit", "/exit"):
             try:
@@ -87,6 +103,8 @@ class Chat:
                 await self._save_on_leaving()
                 self._session.start_anew()
                 self._painter.say("A new conversation.\n", "dim")
+            case "/header":
+                await self._set_header(argument)
             case "/retry":
                 await self._retry()
             case _ if command[:1] == "/" and command[1:].isalpha():
@@ -97,6 +115,20 @@ class Chat:
             case _:
                 message = text[1:] if text.startswith("//") else text
                 await self._play(partial(conversation.send, message))
+
+    async def _set_header(self, typed: str) -> None:
+        name, _, value = (part.strip() for part in typed.partition(":"))
+        if not _HEADER.fullmatch(f"{name}:"):
+            raise UsageError("give the header's name, as in /header Authorization")
+        value = value or await _ask(f"{name}: ", is_password=True)
+        if not value:
+            raise UsageError(f"no value was given, so {name} stays as it was")
+        if not _HEADER.fullmatch(f"{name}:{value}"):
+            raise UsageError(f"the header `{name}` has a character that HTTP does not allow")
+        run = self._session.run
+        run.redactor.add_headers({name: value})
+        run.scenario.headers[name.lower()] = value
+        self._painter.say(f"{name} is set for the rest of this chat.\n", "dim")
 
     async def _retry(self) -> None:
         conversation = self._session.run.conversation
@@ -113,7 +145,12 @@ class Chat:
         path = self._session.save_to
         if exit_code == 0 and path and self._session.may_write(path):
             self._session.save(path, quietly=True)  # now, since a terminal can close at any time
-        if self._session.run.conversation.is_open:
+        conversation = self._session.run.conversation
+        errors = conversation.context.turn.errors
+        refusals = [e.status for e in errors if isinstance(e, TransportError) and e.was_refused]
+        if 401 in refusals or 403 in refusals:
+            self._painter.say("To give a new token: /header Authorization", "yellow")
+        if conversation.is_open or refusals:
             self._say_what_is_open()
 
     def _say_what_is_open(self) -> None:
@@ -132,11 +169,16 @@ class Chat:
             self._session.save(path)
 
     async def _ask_for_file(self) -> Path | None:
-        session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)
-        try:
-            return _path(await session.prompt_async("Save as (Enter for nowhere): "))
-        except EOFError:
-            return None
+        return _path(await _ask("Save as (Enter for nowhere): "))
+
+
+async def _ask(label: str, is_password: bool = False) -> str:
+    """Read one line that no history keeps. Ctrl-C and Ctrl-D give an empty one."""
+    session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)
+    try:
+        return (await session.prompt_async(label, is_password=is_password)).strip()
+    except EOFError:
+        return ""
 
 
 def _path(typed: str) -> Path | None:

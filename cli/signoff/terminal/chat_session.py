@@ -10,7 +10,7 @@ from signoff.errors import SignoffError
 from signoff.files import write_atomically
 from signoff.running.runner import interruption
 from signoff.running.session import Session
-from signoff.running.signals import until_interrupted
+from signoff.running.signals import STOP_SIGNALS, until_interrupted
 from signoff.scenario.format import Settings
 from signoff.scenario.resolve import Scenario
 from signoff.scenario.saving import as_scenario
@@ -56,7 +56,7 @@ class ChatSession:
             except SignoffError as error:
                 errors.extend(context.turn.errors if error in context.turn.errors else [error])
 
-        if not await until_interrupted(attempt()):
+        if not await until_interrupted(attempt(), *STOP_SIGNALS):
             errors += [interruption(self.run), *context.turn.errors]
         painter = self._asides
         while self.run.policy.warnings:

@@ -14,9 +14,11 @@ from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
 from signoff.blocks.content import TextBlock
 from signoff.blocks.context import Context
+from signoff.blocks.paused import PauseBlock
 from signoff.core.call import Call
 from signoff.redaction import Redactor
 from signoff.sanitize import visible
+from signoff.terminal.arguments import without_long_arguments
 from signoff.ui_actions import UIAction
 from signoff.values import as_text, parse
 
@@ -81,6 +83,8 @@ class _Cleaner:
             special["pieces"] = self._prose
         if isinstance(original, CallBlock):
             special["result"] = self._result
+        if isinstance(original, PauseBlock) and original.inner and original.message:
+            fields["message"] = without_long_arguments(original.message, original.inner.call)
         names = list(fields)
         if isinstance(original, BaseModel):
             fields.update(self._redactor.keys_masked(fields))

@@ -1,115 +1,132 @@
-"""Reading single keys, so that only a deliberate one counts."""
+"""Reading from the person. An answer is typed and then entered, so no single key decides."""
 
 import asyncio
 import signal
 import sys
 import termios
-from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+from prompt_toolkit import PromptSession
+from prompt_toolkit.formatted_text import AnyFormattedText, merge_formatted_text
 from prompt_toolkit.input import create_input
-from prompt_toolkit.input.typeahead import clear_typeahead, store_typeahead
-from prompt_toolkit.key_binding import KeyPress
+from prompt_toolkit.input.typeahead import clear_typeahead
+from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.keys import Keys
 
 from signoff.errors import UnansweredError
-from signoff.running.signals import until_interrupted
+from signoff.running.signals import STOP_SIGNALS, until_interrupted
 from signoff.sanitize import visible
 
-_LULL_SECONDS = 0.25
-"""Before a card, so that a key meant for the last one cannot land on it."""
-_GAP_SECONDS = 0.4
-"""Longer than the gap between two keys of someone who is typing."""
-_WEIGHTY_KEYS = ("y", "a", "d")
+_QUIET_SECONDS = 0.4
+_WORDS = {"y": "yes", "n": "no"}
 
 
 class Keyboard:
+    """The terminal's input. Use it inside `with keyboard.input.raw_mode()`."""
+
     def __init__(self) -> None:
         self.input = create_input()
-        self._pressed: deque[KeyPress] = deque()
-        self._is_typing = False
 
-    async def settle(self) -> None:
-        """Throw away what was typed ahead, and wait for whoever is still typing."""
+    async def discard_early_keys(self) -> None:
+        """Throw away what was typed before a new question could have been read."""
         clear_typeahead(self.input)
-        while await self._next(_GAP_SECONDS if self._is_typing else _LULL_SECONDS):
-            self._is_typing = True
-        self._is_typing = False
-
-    def distrust_pending(self) -> None:
-        """Call just before showing a question: the keys pressed until now do not answer it."""
-        self._pressed += self.input.read_keys()
-        self._is_typing = bool(self._pressed)
-
-    async def choose(self, keys: Collection[str]) -> str:
-        """Wait for one of the keys. A weighty one counts only on its own, not inside a word."""
         while True:
-            if self._is_typing:
-                await self.settle()
-            press = await self._next(None)
-            assert press is not None, "it waits without a time limit"
-            key = press.key.value if isinstance(press.key, Keys) else press.key.lower()
-            if key in keys and (key not in _WEIGHTY_KEYS or await self._stands_alone(key)):
+            await asyncio.sleep(_QUIET_SECONDS)
+            keys = [press.key for press in self.input.read_keys() + self.input.flush_keys()]
+            if Keys.ControlC in keys:
+                await _interrupt()
+            if self.input.closed:
+                _leave_unanswered()
+            # Otherwise someone is still typing, and the end of "okay" would be read as a yes.
+            if not keys:
+                return
+
+    async def answer(
+        self,
+        choices: Mapping[str, str],
+        question: AnyFormattedText,
+        bindings: KeyBindings | None = None,
+    ) -> str:
+        """Ask until one of the choices is entered, and give its key."""
+        bindings = bindings or KeyBindings()
+        bindings.add(Keys.BracketedPaste)(lambda _: None)  # pasted text answers nothing
+        message = merge_formatted_text([question, [("bold", "? ")]])
+        hint = "type a letter, then Enter"
+        while True:
+            typed = await self.line(message, bindings=bindings, hint=hint)
+            if (key := _key_for(typed, choices)) is not None:
                 return key
-            self._is_typing = len(key) == 1 or press.key == Keys.Escape
+            hint = "not one of the answers"
 
-    def hand_over(self) -> None:
-        """Give the keys that came with the last one to the line editor that is about to start."""
-        store_typeahead(self.input, [] if self._is_typing else list(self._pressed))
-        self._pressed.clear()
+    async def line(
+        self,
+        message: AnyFormattedText,
+        default: str = "",
+        bindings: KeyBindings | None = None,
+        hint: str = "",
+    ) -> str:
+        """Read a line. It and its message are erased afterwards."""
+        session: PromptSession[str] = PromptSession(
+            message,
+            input=self.input,
+            key_bindings=bindings,
+            placeholder=[("italic", hint)],
+            erase_when_done=True,
+            interrupt_exception=InterruptedError,
+        )
+        try:
+            return await session.prompt_async(default=default, handle_sigint=False)
+        except InterruptedError:
+            await _interrupt()
+        except EOFError:
+            _leave_unanswered()
 
-    async def _stands_alone(self, key: str) -> bool:
-        """Enter may follow it, and so may the same key again. Anything else takes it back."""
-        while following := await self._next(_GAP_SECONDS):
-            if following.data.lower() != key:
-                return following.data in ("\r", "\n")
-        return True
 
-    async def _next(self, seconds: float | None) -> KeyPress | None:
-        ready = asyncio.Event()
-        with self.input.attach(ready.set), suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while not self._pressed:
-                    await ready.wait()
-                    ready.clear()
-                    self._pressed += self.input.read_keys()
-                    if self.input.closed:
-                        leave_unanswered()
-        if not self._pressed:
-            self.input.flush_keys()  # half an escape sequence must not swallow the next key
-            return None
-        press = self._pressed.popleft()
-        if press.key == Keys.ControlC:
-            await interrupt()
-        if press.key == Keys.ControlD and seconds is None:
-            leave_unanswered()
-        return press
+def _key_for(typed: str, choices: Mapping[str, str]) -> str | None:
+    """The one choice that the text names: by its key, its label, or the label's first word."""
+    typed = typed.strip().lower()
+    by_key = [key for key in choices if typed in (key.lower(), _WORDS.get(key))]
+    by_label = [
+        key
+        for key, label in choices.items()
+        if typed in (label.lower(), label.lower().split(" ")[0])
+    ]
+    named = by_key or by_label
+    return named[0] if typed and len(named) == 1 else None
+
+
+def with_alt_enter() -> KeyBindings:
+    """Key bindings in which Alt-Enter starts a new line."""
+    bindings = KeyBindings()
+    bindings.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
+    return bindings
 
 
 async def confirm(question: str) -> bool:
-    """Only `y` is yes. Ctrl-C and the end of input are no."""
-    keyboard, answers = Keyboard(), []
+    """Ask for a yes or a no. Ctrl-C and the end of input are no."""
+    keyboard, choices, key = Keyboard(), {"y": "yes", "n": "no"}, "n"
 
     async def ask() -> None:
+        nonlocal key
         with keyboard.input.raw_mode(), suppress(UnansweredError):
-            await keyboard.settle()
-            print(f"{visible(question)}  y yes  n no", flush=True)
-            answers.append(await keyboard.choose(["y", "n"]))
+            await keyboard.discard_early_keys()
+            key = await keyboard.answer(choices, f"{visible(question)}  y yes  n no\n")
+            print(visible(question), choices[key], flush=True)
 
-    await until_interrupted(ask())
-    return answers == ["y"]
+    await until_interrupted(ask(), *STOP_SIGNALS)
+    return key == "y"
 
 
-async def interrupt() -> NoReturn:
+async def _interrupt() -> NoReturn:
     """In raw mode Ctrl-C is a key. Make it the signal again, and wait to be cancelled."""
     signal.raise_signal(signal.SIGINT)
     while True:
         await asyncio.sleep(1)
 
 
-def leave_unanswered() -> NoReturn:
+def _leave_unanswered() -> NoReturn:
     raise UnansweredError("the input ended before the answer, so nothing was sent")
 
 

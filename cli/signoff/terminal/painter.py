@@ -1,25 +1,40 @@
 """The one way onto the screen. Whatever a renderer returns passes a last filter here."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.segment import Segment, Segments
 from rich.style import Style
+from rich.syntax import Syntax
+from rich.table import Table
 from rich.text import Text
 
 from signoff.blocks.block import Block
+from signoff.blocks.calls import CallBlock
+from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.typed import ToolBlock
+from signoff.core.call import Call
+from signoff.core.decision import Decision
 from signoff.files import write_out
 from signoff.plugin_calls import name_of, wrap_plugin_errors
 from signoff.plugins.parts import Renderer
 from signoff.redaction import Redactor
 from signoff.sanitize import disarm
+from signoff.terminal.arguments import shows
 from signoff.terminal.cleaning import cleaned, printable
 from signoff.values import shorten
 
 _UNCONCEALED = Style(conceal=False)
+_MARKS = {
+    "approved": ("✓", "green"),
+    "answered": ("✓", "green"),
+    "rejected": ("✗", "red"),
+    "cancelled": ("⊘", "yellow"),
+}
 
 
 class Painter(Console):
@@ -36,33 +51,99 @@ class Painter(Console):
 
     def draw(self, block: Block) -> RenderableType:
         """What the first renderer for it makes of a cleaned block. rich calls this."""
-        for renderer in self.renderers:
-            if renderer.draw is not None:
-                with wrap_plugin_errors(f"the renderer {name_of(renderer.draw)}"):
-                    if renderer.applies_to(block):
-                        return _with_any_untyped_result(block, renderer.draw(block))
-        return Text(block.summary())
+        return _draw(block, self.renderers)
+
+    def draw_plainly(self, block: Block) -> RenderableType:
+        """What the last renderer for it, which is a built-in one, makes of a cleaned block."""
+        own_type = [each for each in self.renderers if each.block_type is type(block)]
+        return _draw(block, reversed(own_type))
 
     def picture(self, block: Block) -> RenderableType:
+        """A block as the conversation shows it: where it came from, its verdict, its drawing."""
         clean = cleaned(block, self.redactor)
-        return Group(Text(f"[{clean.subagent}]", "magenta"), clean) if clean.subagent else clean
+        origin = [Text(f"[{clean.subagent}]", "magenta")] if clean.subagent else []
+        if isinstance(clean, InteractiveBlock) and clean.decision:
+            return Group(*origin, *self._outcome(clean, clean.decision))
+        return Group(*origin, clean)
 
-    def show(self, renderable: RenderableType, when_ready: Callable[[], object] = tuple) -> None:
-        """`when_ready` is called between the rendering, which can be slow, and the printing."""
-        with wrap_plugin_errors("a renderer"):
-            segments = list(self.render(Filtered(renderable)))
+    def _outcome(self, block: InteractiveBlock, decision: Decision) -> Iterator[RenderableType]:
+        """A decided block. No renderer can make a refused or failed call look as if it had run."""
+        if block.needs_decision or decision.is_no:
+            yield _verdict(decision)
+        if isinstance(block, CallBlock) and decision.edited_args is not None:
+            block.call = Call.of(block.call.id, block.call.name, decision.edited_args)
+        yield block
+        called = getattr(block, "inner", block)
+        if isinstance(called, CallBlock) and (decision.is_no or called.failed):
+            result = shorten(called.result_text or "")
+            if not shows(self.as_text(block), printable(result).removesuffix("…")):
+                yield Text(f"  → {result}", "red" if called.failed else "dim")
+
+    def render(
+        self, renderable: RenderableType, options: ConsoleOptions | None = None
+    ) -> Iterable[Segment]:
+        """rich calls this for each part of a drawing."""
+        return super().render(_wrapping(renderable), options)
+
+    def as_text(self, renderable: RenderableType) -> str:
+        return "".join(segment.text for segment in self._segments(renderable))
+
+    def as_ansi(self, renderable: RenderableType) -> str:
+        with self.capture() as capture:
+            self.print(Segments(self._segments(renderable)), crop=False, end="")
+        return capture.get()
+
+    def show(self, renderable: RenderableType) -> str:
+        """Print it, and give the text that was printed."""
+        segments = self._segments(renderable)
+        text = "".join(segment.text for segment in segments)
         if self.is_terminal:
-            with self:  # buffers until the block ends
+            with suppress(OSError):  # the terminal has hung up
                 self.print(Segments(segments), crop=False, end="")
-                when_ready()
         else:
-            when_ready()
-            lines = "".join(segment.text for segment in segments).split("\n")
-            write_out(self.file, disarm("\n".join(line.rstrip() for line in lines)))
+            write_out(self.file, disarm("\n".join(line.rstrip() for line in text.split("\n"))))
+        return text
+
+    def _segments(self, renderable: RenderableType) -> list[Segment]:
+        with wrap_plugin_errors("a renderer"):
+            return list(self.render(Filtered(renderable)))
 
     def say(self, words: str, style: str = "") -> None:
         """Words of the host's, which may quote the agent."""
         self.show(Text(cleaned(words, self.redactor), style))
+
+
+def _draw(block: Block, renderers: Iterable[Renderer[Any]]) -> RenderableType:
+    for renderer in renderers:
+        if renderer.draw is not None:
+            with wrap_plugin_errors(f"the renderer {name_of(renderer.draw)}"):
+                if renderer.applies_to(block):
+                    return _with_any_untyped_result(block, renderer.draw(block))
+    return Text(block.summary())
+
+
+def _verdict(decision: Decision) -> Text:
+    mark, colour = _MARKS[decision.status]
+    words = f"{mark} {decision.status} by {decision.by.replace('person', 'you', 1)}"
+    if decision.edited_args is not None:
+        words += ", as edited"
+    if decision.reason:
+        words += f": {decision.reason}"
+    return Text(words, colour)
+
+
+def _wrapping(part: RenderableType) -> RenderableType:
+    """A copy that wraps its long lines, if rich would cut them off."""
+    if isinstance(part, Syntax):
+        part = copy.copy(part)
+        part.word_wrap, part.code_width = True, None
+    elif isinstance(part, Text) and (part.no_wrap or part.overflow not in (None, "fold")):
+        part = part.copy()
+        part.no_wrap, part.overflow = False, "fold"
+    elif isinstance(part, Table):
+        part = copy.copy(part)
+        part.columns = [replace(each, no_wrap=False, overflow="fold") for each in part.columns]
+    return part
 
 
 def _with_any_untyped_result(block: Block, picture: RenderableType) -> RenderableType:

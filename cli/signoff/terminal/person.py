@@ -31,7 +31,6 @@ async def ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -
         )
     with keyboard.input.raw_mode():
         while True:
-            await keyboard.settle()
             with wrap_plugin_errors(f"the renderer {name_of(asker)}"):
                 decision = await asker(subject, prompt)
             if not isinstance(decision, Decision):
@@ -41,6 +40,7 @@ async def ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -
                 return decision
             painter.say(f"That cannot be sent: {why}.", "red")
             await prompt.choose({"r": "answer again"})
+            prompt.edited_args = None
 
 
 def recap(run: ScenarioRun) -> None:

@@ -3,129 +3,198 @@
 import asyncio
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from prompt_toolkit import PromptSession
+from prompt_toolkit.formatted_text import ANSI, merge_formatted_text
 from rich.console import Group, RenderableType
-from rich.live import Live
-from rich.panel import Panel
 from rich.text import Text
 
+from signoff.blocks.calls import CallBlock
 from signoff.blocks.interactive import InteractiveBlock
+from signoff.core.call import Call
 from signoff.driver.policy import Objection
 from signoff.files import read_text
 from signoff.sanitize import visible
-from signoff.terminal.cleaning import printable
-from signoff.terminal.keyboard import Keyboard, interrupt, leave_unanswered
-from signoff.terminal.painter import Filtered, Painter
+from signoff.terminal import arguments, editing
+from signoff.terminal.checklist import Checklist
+from signoff.terminal.cleaning import cleaned, printable
+from signoff.terminal.keyboard import Keyboard, with_alt_enter
+from signoff.terminal.painter import Painter
+from signoff.values import Obj
+
+_FEWEST_LIST_ROWS = 5
 
 
 class TerminalPrompt:
+    """Asks about one block, and adds to the screen what its renderer leaves out."""
+
     def __init__(
         self, block: InteractiveBlock, objection: Objection, painter: Painter, keyboard: Keyboard
     ) -> None:
         self.original = block
         self.objection = objection
+        self.edited_args: Obj | None = None
         self._painter, self._keyboard = painter, keyboard
-        self._has_shown = False
+        self._card = ""
+        """What was printed before the first question."""
+        self._rows_printed = 0
+        self._has_asked = False
 
     def show(self, renderable: RenderableType) -> None:
-        self._painter.show(
-            renderable, tuple if self._has_shown else self._keyboard.distrust_pending
-        )
-        self._has_shown = True
+        text = self._painter.show(renderable)
+        self._rows_printed += text.count("\n")
+        if not self._has_asked:
+            self._card += text
 
     async def choose(self, choices: Mapping[str, str]) -> str:
-        with self._live(_legend(choices)):
-            key = await self._keyboard.choose(choices)
-        self.show(Text(f"> {choices[key]}", "dim"))
-        return key
+        return await self._answer(choices)
 
     async def checklist(
         self, title: str, items: Sequence[str], ticked: Sequence[bool], choices: Mapping[str, str]
     ) -> tuple[str, list[bool]]:
-        ticks, cursor = list(ticked), 0
-        legend = _legend({"↑↓": "move", "space": "toggle", **choices})
-        room = max(3, self._painter.height - 6)
-        if len(items) > room:  # the list scrolls, so first let all of it be seen
-            self.show(_checklist(title, items, ticks, None, len(items)))
-        with self._live("") as live:
-            while True:
-                live(Group(_checklist(title, items, ticks, cursor, room), legend))
-                key = await self._keyboard.choose([*choices, "up", "down", "j", "k", " "])
-                if key in choices:
-                    break
-                if key == " " and ticks:
-                    ticks[cursor] = not ticks[cursor]
-                cursor += {"up": -1, "k": -1, "down": 1, "j": 1}.get(key, 0)
-                cursor %= max(1, len(items))
-        self.show(_checklist(title, items, ticks, None, len(items)))
-        self.show(Text(f"> {choices[key]}", "dim"))
-        return key, ticks
+        checklist = Checklist(title, [printable(item) for item in items], ticked, self._painter)
+        return await self._answer(choices, checklist), checklist.ticks
 
     async def line(self, label: str, default: str = "") -> str:
-        session: PromptSession[str] = PromptSession(
-            input=self._keyboard.input, interrupt_exception=InterruptedError
-        )
-        self._keyboard.hand_over()
-        label = printable(label)
-        try:
-            return await session.prompt_async(label, default=default, handle_sigint=False)
-        except InterruptedError:
-            await interrupt()
-        except EOFError:
-            leave_unanswered()
+        typed = await self._read(printable(label), default)
+        self.show(Text(label + typed))
+        return typed
 
     async def edit(self, json_text: str) -> str:
-        json_text = visible(json_text)  # its escapes are JSON's own, so the meaning stays
-        if editor := os.environ.get("VISUAL") or os.environ.get("EDITOR"):
-            edited = await self._in_editor(editor, json_text)
-        else:
-            self.show(Text("Edit, then press Enter.", "dim"))
-            edited = await self.line("", " ".join(map(str.strip, json_text.split("\n"))))
-        await self._keyboard.settle()
-        self._has_shown = False  # what follows is a new question
-        return edited
+        text = editing.as_yaml(json_text)
+        if text is None:
+            # The escapes of `visible` are JSON's own, so the meaning stays.
+            return await self._edit(visible(json_text), "arguments.json")
+        while True:
+            text = await self._edit(text, "arguments.yaml")
+            try:
+                return editing.as_json(text)
+            except ValueError as error:
+                self.show(Text(f"That edit is not YAML: {error}", "red"))
+            if await self.choose({"e": "edit again", "d": "discard the edit"}) == "d":
+                return json_text
 
-    async def _in_editor(self, editor: str, text: str) -> str:
+    @property
+    def _call(self) -> Call | None:
+        """The call that a yes would run."""
+        call = self.original.call
+        if call and self.edited_args is not None:
+            return Call.of(call.id, call.name, self.edited_args)
+        return call
+
+    async def _answer(self, choices: Mapping[str, str], checklist: Checklist | None = None) -> str:
+        call = self._call
+        view = {"v": "view"} if call and "v" not in choices else {}
+        offered = {**choices, **view}
+        list_keys = {"↑↓": "move", "space": "toggle"} if checklist else {}
+        legend = _legend(list_keys | offered, self._painter.width)
+        whole_list = self._painter.as_text(checklist.whole()) if checklist else ""
+        if checklist and whole_list.count("\n") > self._painter.height // 2:
+            self.show(checklist.whole())  # it may scroll, so first let all of it be seen
+        self._complete_the_card(whole_list)
+        below = self._painter.as_text(legend).count("\n") + 1
+
+        def question() -> ANSI:
+            if not checklist:
+                return self._ansi(reminder, legend)
+            room = self._painter.height - below - self._painter.as_text(reminder).count("\n")
+            return self._ansi(reminder, checklist.around_cursor(room), legend)
+
+        while True:
+            reminder = self._reminder(below, whole_list)
+            await self._keyboard.discard_early_keys()
+            bindings = checklist.bindings() if checklist else None
+            key = await self._keyboard.answer(offered, question, bindings)
+            if not (call and key in view):
+                break
+            pager = os.environ.get("PAGER") or shutil.which("less") or "more"
+            await self._open_in(pager, visible(call.arguments), "arguments.json")
+            self._rows_printed += self._painter.height  # a pager may have scrolled the card away
+        if checklist:
+            self.show(checklist.whole())
+        self.show(Text(f"> {choices[key]}", "dim"))
+        return key
+
+    async def _read(self, label: str, default: str) -> str:
+        if not self._has_asked:
+            self._complete_the_card()
+            await self._keyboard.discard_early_keys()
+        reminder = self._reminder(rows_below=default.count("\n") + 2)
+        message = merge_formatted_text([self._ansi(reminder), label])
+        return await self._keyboard.line(message, default, with_alt_enter())
+
+    def _complete_the_card(self, checklist: str = "") -> None:
+        """Before the first question, show what the person must know whichever renderer asks."""
+        if self._has_asked:
+            return
+        self._has_asked, call = True, self._call
+        if call and (missing := arguments.missing_long_arguments(call, self._card + checklist)):
+            self.show(Text("Not shown in full above:", "yellow"))
+            rest = CallBlock(Call.of(call.id, call.name, missing))
+            self.show(self._painter.draw_plainly(cleaned(rest, self._painter.redactor)))
+        if self.original.doubt:
+            self.show(Text(f"A rule could not decide this. {self.original.doubt}", "yellow"))
+
+    def _reminder(self, rows_below: int, checklist: str = "") -> RenderableType:
+        """The call in short, unless the screen has it already."""
+        call, painter = self._call, self._painter
+        if call is None:
+            return Group()
+        has_scrolled = self._rows_printed + checklist.count("\n") + rows_below > painter.height
+        is_on_the_card = arguments.shows_name_and_short_arguments(call, self._card + checklist)
+        if is_on_the_card and not has_scrolled and self.edited_args is None:
+            return Group()
+        rows = list(arguments.reminder(call).wrap(painter, painter.width, overflow="fold"))
+        room = max(2, painter.height - rows_below - (_FEWEST_LIST_ROWS if checklist else 0))
+        if len(rows) > room:
+            rows[room - 1 :] = [Text("… and more: v shows all", "yellow")]
+        return Group(*rows)
+
+    def _ansi(self, *parts: RenderableType) -> ANSI:
+        return ANSI(self._painter.as_ansi(Group(*parts)))
+
+    async def _edit(self, text: str, file_name: str) -> str:
+        if editor := os.environ.get("VISUAL") or os.environ.get("EDITOR"):
+            return await self._open_in(editor, text, file_name)
+        if file_name.endswith(".json"):
+            one_line = " ".join(map(str.strip, text.split("\n")))
+            return await self._read("Edit, then press Enter.\n", one_line)
+        label = "Edit, then press Enter. Alt-Enter starts a new line.\n"
+        return await self._read(label, text.removesuffix("\n")) + "\n"
+
+    async def _open_in(self, program: str, text: str, file_name: str) -> str:
+        """Give the terminal to an editor or a pager. Returns the text as it left it."""
         with TemporaryDirectory() as folder, self._keyboard.input.cooked_mode():
-            path = Path(folder, "arguments.json")
-            path.write_text(f"{text}\n", encoding="utf-8")
-            process = await asyncio.create_subprocess_shell(f"{editor} {shlex.quote(str(path))}")
-            if status := await process.wait():
-                self.show(Text(f"{editor} ended with status {status}.", "red"))
+            path = Path(folder, file_name)
+            path.write_text(text if text.endswith("\n") else f"{text}\n", encoding="utf-8")
+            command = f"{program} {shlex.quote(str(path))}"
+            if not set(program) & set(";&|("):
+                command = f"exec env {command}"  # so that a signal reaches it, not only its shell
+            process = await asyncio.create_subprocess_shell(command)
+            try:
+                status = await process.wait()
+            except asyncio.CancelledError:  # or it would keep the terminal after we have gone
+                with suppress(ProcessLookupError):
+                    process.terminate()
+                await process.wait()
+                raise
+            if status:
+                self.show(Text(f"{program} ended with status {status}.", "red"))
                 return text
             return read_text(path, 32 << 20)
 
-    @contextmanager
-    def _live(self, first: RenderableType) -> Iterator[Any]:
-        """Lines that can be redrawn, and vanish at the end."""
-        with Live(
-            Filtered(first), console=self._painter, auto_refresh=False, transient=True
-        ) as live:
-            yield lambda renderable: live.update(Filtered(renderable), refresh=True)
 
-
-def _legend(choices: Mapping[str, str]) -> Text:
-    parts = (Text.assemble((key, "bold cyan"), f" {label}") for key, label in choices.items())
-    return Text("  ").join(parts)
-
-
-def _checklist(
-    title: str, items: Sequence[str], ticks: Sequence[bool], cursor: int | None, room: int
-) -> RenderableType:
-    first = max(0, min((cursor or 0) - room // 2, len(items) - room))
-    rows = [
-        Text.assemble(
-            ("> " if n == cursor else "  ", "cyan"),
-            ("[x] ", "green") if ticks[n] else "[ ] ",
-            (items[n].replace("\n", "\n      "), "" if ticks[n] else "dim"),
-        )
-        for n in range(first, min(first + room, len(items)))
-    ]
-    heading = Text(f"{title} · {sum(ticks)} of {len(items)} selected", "bold")
-    return Panel(Group(*rows), title=heading, title_align="left", border_style="yellow")
+def _legend(choices: Mapping[str, str], width: int) -> Text:
+    """The answers, in rows that never part a key from its label."""
+    rows: list[Text] = []
+    for key, label in choices.items():
+        choice = Text.assemble((key, "bold cyan"), f" {label}")
+        if rows and rows[-1].cell_len + 2 + choice.cell_len <= width:
+            rows[-1].append("  ").append(choice)
+        else:
+            rows.append(choice)
+    return Text("\n").join(rows)

@@ -12,7 +12,7 @@ def signoff_renderers() -> "list[signoff.Renderer[Any]]":
     return [
         signoff.Renderer(signoff.InteractiveBlock, ask=forms.ask, when=lambda b: b.is_question),
         signoff.Renderer(signoff.InteractiveBlock, ask=cards.ask),
-        signoff.Renderer(signoff.UIActionBlock, cards.draw_action),
+        signoff.Renderer(signoff.UIActionBlock, calls.draw_call),
         signoff.Renderer(signoff.InteractiveBlock, cards.draw),
         signoff.Renderer(signoff.CallBlock, calls.draw_call),
         signoff.Renderer(signoff.ReasoningBlock, content.draw_reasoning),

@@ -1,15 +1,16 @@
 """A tool call: its name, every one of its arguments, then its result."""
 
 import json
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Column, Table
 from rich.text import Text
 
-from signoff import Call, CallBlock, Json
+from signoff import Call, CallBlock, Json, Obj
 
 _RESULT_LINES, _RESULT_CHARACTERS = 12, 1500
-_LONGEST_LABEL_BESIDE_ITS_VALUE = 24
 
 
 def draw_call(block: CallBlock) -> RenderableType:
@@ -20,20 +21,55 @@ def draw_call(block: CallBlock) -> RenderableType:
 def _arguments(call: Call) -> list[RenderableType]:
     if call.args is None:
         return [_hanging(Text("  ▏"), Text(call.arguments)), Text(f"  {call.unreadable}", "red")]
-    return [_argument(name, value) for name, value in call.args.items()]
+    return [draw_arguments(call.args)]
 
 
-def _argument(name: str, value: Json) -> RenderableType:
-    """Whatever wraps or breaks stays indented, so no value can pass for a further argument."""
-    label = Text(f"{name if name.isidentifier() else _json(name)}: ", "cyan")
-    text = _json(value)
-    if isinstance(value, str) and "\n" in value:
-        text = "\n".join(f"▏{line}" for line in value.split("\n"))
-    elif isinstance(value, dict | list) and len(text) > 50:
-        text = _json(value, indent=2)
-    elif len(label) <= _LONGEST_LABEL_BESIDE_ITS_VALUE:
-        return _hanging(Text("  ") + label, Text(text))
-    return Group(_hanging(Text("  "), label), _hanging(Text("    "), Text(text)))
+def draw_arguments(args: Obj) -> RenderableType:
+    return Group(*(part for name, value in args.items() for part in _parts(_name(name), value)))
+
+
+def _parts(path: str, value: Json) -> Iterator["_Argument"]:
+    """A value, or its parts if it holds text of several lines, so that this is shown as text."""
+    if isinstance(value, dict) and _has_lines(value):
+        for key, item in value.items():
+            yield from _parts(f"{path}.{_name(key)}", item)
+    elif isinstance(value, list) and _has_lines(value):
+        for n, item in enumerate(value):
+            yield from _parts(f"{path}[{n}]", item)
+    else:
+        yield _Argument(path, value)
+
+
+def _has_lines(value: Json) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_lines, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and "\n" in value
+
+
+def _name(name: str) -> str:
+    return name if name.isidentifier() else _json(name)
+
+
+@dataclass(frozen=True)
+class _Argument:
+    """One argument. Whatever wraps stays indented, so no value can pass for a further argument."""
+
+    name: str
+    value: Json
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        label, value = Text(f"{self.name}: ", "cyan"), self.value
+        text = _json(value)
+        if _has_lines(value):
+            rows = Text(value).wrap(console, max(2, options.max_width - 5), overflow="fold")
+            text = "\n".join(f"▏{row.plain}" for row in rows)
+        elif isinstance(value, dict | list) and len(text) > 50:
+            text = _json(value, indent=2)
+        elif label.cell_len <= options.max_width // 2:
+            yield _hanging(Text("  ") + label, Text(text))
+            return
+        yield _hanging(Text("  "), label)
+        yield _hanging(Text("    "), Text(text))
 
 
 def _json(value: Json, indent: int | None = None) -> str:
@@ -51,6 +87,6 @@ def _result(block: CallBlock) -> list[RenderableType]:
 
 
 def _hanging(label: Text, text: Text) -> RenderableType:
-    row = Table.grid(Column(width=label.cell_len, no_wrap=True), Column(overflow="fold"))
+    row = Table.grid(Column(width=label.cell_len), Column(ratio=1, overflow="fold"), expand=True)
     row.add_row(label, text)
     return row

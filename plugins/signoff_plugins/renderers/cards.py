@@ -1,9 +1,9 @@
-"""The approval card, and its keys."""
+"""The approval card, and its answers."""
 
 import difflib
 import json
+import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rich.console import Group, RenderableType
 from rich.panel import Panel
@@ -14,29 +14,20 @@ from signoff import (
     CallBlock,
     Decision,
     InteractiveBlock,
+    Json,
     Obj,
     PauseBlock,
     Prompt,
     UIActionBlock,
 )
 from signoff_plugins.renderers import forms
-from signoff_plugins.renderers.calls import draw_call
+from signoff_plugins.renderers.calls import draw_arguments, draw_call
 
-_MARKS = {
-    "approved": ("✓", "green"),
-    "answered": ("✓", "green"),
-    "rejected": ("✗", "red"),
-    "cancelled": ("⊘", "yellow"),
-}
+_LONGEST_VALUE_IN_A_LIST = 40
 
 
 def draw(block: InteractiveBlock) -> RenderableType:
-    return _card(block) if block.decision is None else _outcome(block, block.decision)
-
-
-def draw_action(block: UIActionBlock) -> RenderableType:
-    was_decided = block.decision is not None and block.needs_decision
-    return draw(block) if was_decided else draw_call(block)
+    return _card(block) if block.decision is None else _subject(block, block.decision.edited_args)
 
 
 async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
@@ -44,23 +35,46 @@ async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
     original = prompt.original
     proposed = (original.call.args if original.call else None) or {}
     form = _form_of(original)
-    keys, yes = _keys(original, prompt, has_form=form is not None), Decision("approved")
-    while (key := await prompt.choose(keys)) == "e":
-        current = proposed if yes.edited_args is None else yes.edited_args
-        edited = await _edit(current, prompt, has_form=form is not None)
-        if edited is not None:
-            prompt.show(_difference(proposed, edited))
-            is_changed = _pretty(edited) != _pretty(proposed)
-            yes = Decision("approved", edited_args=edited if is_changed else None)
-            keys["y"] = "approve as edited" if is_changed else "approve"
-            keys.pop("a", None)
-    if key == "n":
-        return Decision("rejected", await _reason(block, prompt))
-    if key == "c":
-        return Decision("cancelled")
-    if form:
-        return await forms.complete(yes, form, prompt)
-    return replace(yes, always=key == "a")
+    keys = _keys(original, prompt, has_form=form is not None)
+    while True:
+        key = await prompt.choose(keys)
+        if key == "e":
+            await _edit(proposed, prompt, has_form=form is not None)
+            if prompt.edited_args is not None:
+                keys.pop("a", None)
+            keys["y"] = "approve" if prompt.edited_args is None else "approve as edited"
+            continue
+        if key == "a":
+            key, may_vary = await _ask_what_may_vary(proposed, keys, prompt)
+            if key == "y":
+                return Decision("approved", always=True, may_vary=may_vary)
+        if key == "n":
+            return Decision("rejected", await _reason(block, prompt))
+        if key == "c":
+            return Decision("cancelled")
+        if key == "y":
+            yes = Decision("approved", edited_args=prompt.edited_args)
+            return await forms.complete(yes, form, prompt) if form else yes
+
+
+async def _ask_what_may_vary(
+    args: Obj, keys: dict[str, str], prompt: Prompt
+) -> tuple[str, tuple[str, ...]]:
+    """The answer that ended the checklist, and the names of the arguments that were ticked."""
+    if not args:
+        return "y", ()
+    prompt.show(Text("Later calls are approved too, if only ticked arguments differ.", "dim"))
+    noes = {key: label for key, label in keys.items() if key in ("n", "c")}
+    items = [f"{name}: {_start_of(value)}" for name, value in args.items()]
+    key, ticked = await prompt.checklist(
+        "May vary", items, [False] * len(args), {"y": "approve always", **noes, "b": "back"}
+    )
+    return key, tuple(name for name, is_ticked in zip(args, ticked, strict=True) if is_ticked)
+
+
+def _start_of(value: Json) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _LONGEST_VALUE_IN_A_LIST else f"{text[:_LONGEST_VALUE_IN_A_LIST]}…"
 
 
 def _form_of(block: InteractiveBlock) -> Obj | None:
@@ -86,7 +100,8 @@ def _keys(block: InteractiveBlock, prompt: Prompt, has_form: bool) -> dict[str, 
         ("y", "approve and fill in" if has_form else "approve", not against_yes),
         ("n", "reject", not against_no),
         ("e", "edit", can_approve_call and takes_edits),
-        ("a", "always", can_approve_call and not has_form),
+        # A call that a rule cannot decide is asked about every time.
+        ("a", "always", can_approve_call and not has_form and not block.doubt),
         ("c", "cancel", not prompt.objection(Decision("cancelled"))),
     ]
     return {key: label for key, label, is_offered in offers if is_offered}
@@ -98,9 +113,9 @@ async def _reason(block: InteractiveBlock, prompt: Prompt) -> str | None:
     return (await prompt.line("Reason (optional): ")).strip() or None
 
 
-async def _edit(args: Obj, prompt: Prompt, has_form: bool) -> Obj | None:
-    """None if the person gives up on the edit."""
-    text = _pretty(args)
+async def _edit(proposed: Obj, prompt: Prompt, has_form: bool) -> None:
+    """Let the person change `prompt.edited_args`, and show how they differ from the proposal."""
+    text = _pretty(proposed if prompt.edited_args is None else prompt.edited_args)
     while True:
         text = await prompt.edit(text)
         call = Call("", "", text)
@@ -108,18 +123,28 @@ async def _edit(args: Obj, prompt: Prompt, has_form: bool) -> Obj | None:
         if not (problem or has_form):  # with a form, it is checked once that is filled in
             problem = prompt.objection(Decision("approved", edited_args=call.args))
         if not problem:
-            return call.args
+            edited = call.args or {}
+            prompt.show(_difference(proposed, edited))
+            prompt.edited_args = edited if _pretty(edited) != _pretty(proposed) else None
+            return
         prompt.show(Text(f"That edit cannot be used: {problem}.", "red"))
         if await prompt.choose({"e": "edit again", "d": "discard the edit"}) == "d":
-            return None
+            return
 
 
 def _difference(before: Obj, after: Obj) -> Text:
-    old, new = _pretty(before).split("\n"), _pretty(after).split("\n")
-    lines = list(difflib.unified_diff(old, new, n=len(old), lineterm=""))[3:]
+    lines = list(difflib.unified_diff(_lines(before), _lines(after), lineterm=""))[3:]
     styles = {"+": "green", "-": "red", " ": "dim"}
-    shown = [Text(line, styles[line[0]]) for line in lines] or [Text("No change.", "dim")]
-    return Text("\n").join(shown)
+    shown = [
+        Text("  …", "dim") if line[0] == "@" else Text(line, styles[line[0]]) for line in lines
+    ]
+    return Text("\n").join(shown or [Text("No change.", "dim")])
+
+
+def _lines(args: Obj) -> list[str]:
+    """The arguments as JSON, but with each line of a text on a line of its own."""
+    text = re.sub(r"\\.", lambda m: "\n    ▏" if m[0] == r"\n" else m[0], _pretty(args))
+    return text.split("\n")
 
 
 def _pretty(args: Obj) -> str:
@@ -142,7 +167,9 @@ def _card_body(block: InteractiveBlock) -> Iterator[RenderableType]:
         yield Text(block.message.strip(), "italic")
     if block.inner:
         yield block.inner
-    elif block.value != block.message and isinstance(block.value, dict | list | str):
+    elif isinstance(block.value, dict):
+        yield draw_arguments(block.value)
+    elif block.value != block.message and isinstance(block.value, list | str):
         yield Text(json.dumps(block.value, indent=2, ensure_ascii=False), "cyan")
     if block.pause.expires_at:
         yield Text(f"Expires at {block.pause.expires_at}", "dim")
@@ -150,22 +177,13 @@ def _card_body(block: InteractiveBlock) -> Iterator[RenderableType]:
         yield Text("This server needs the same answer for the whole batch.", "yellow")
 
 
-def _outcome(block: InteractiveBlock, decision: Decision) -> RenderableType:
-    mark, colour = _MARKS[decision.status]
-    words = f"{mark} {decision.status} by {decision.by.replace('person', 'you', 1)}"
-    if decision.edited_args is not None:
-        words += ", as edited"
-    if decision.reason:
-        words += f": {decision.reason}"
-    return Group(Text(words, colour), _subject(block, decision.edited_args))
-
-
 def _subject(block: InteractiveBlock, edited_args: Obj | None) -> RenderableType:
-    called = block.inner if isinstance(block, PauseBlock) else block
-    if not isinstance(called, CallBlock):
+    """What was decided. The terminal puts the verdict above it."""
+    called = block.inner if isinstance(block, PauseBlock) else None
+    if called is None:
         return Text(f"● {block.summary()}")
     if edited_args is None:
-        return called if isinstance(block, PauseBlock) else draw_call(called)
+        return called
     edited = CallBlock(Call.of(called.call.id, called.call.name, edited_args))  # what really ran
     edited.set_result(called.result, called.failed)
     return draw_call(edited)
