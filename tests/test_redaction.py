@@ -1,6 +1,9 @@
 """No secret reaches a recording, a report or a log, however the agent echoes it."""
 
 import json
+import re
+
+import pytest
 
 from signoff.testing import approval, calls, fails, pauses, returns, says
 from tests.support.library import DONE
@@ -111,3 +114,95 @@ def test_a_short_or_common_value_corrupts_nothing(project):
     assert outcome.scenario["turns"][0]["text"] == "I deleted 1.txt."
     assert outcome.scenario["messages"][-1]["role"] == "assistant"
     assert project.signoff("run", "scenario.yaml", "--replay", "tapes").code == 0
+
+
+def leaks(project, outcome, *secrets):
+    written = all_written(project, outcome)
+    return [secret for secret in secrets if secret in written]
+
+
+@pytest.mark.parametrize(
+    "path", ["/hook/${T}/run", "/?pat=${T}", "/?x=${T}", "/?pat=Zq81xw", "/Zq81xw4u7Rb19Ks37fy2o"]
+)
+def test_a_token_in_the_url_is_masked_and_the_host_is_not(project, path):
+    with Wire(lambda request: request.reply(request.path.encode(), status=401)) as wire:
+        scenario = {"url": "${BASE}" + path, "turns": [{"say": "go"}]}
+        outcome = project.run(scenario, *EVERYWHERE, env={"T": "Zq81xw", "BASE": wire.url})
+    assert f"{wire.url}/" in outcome.out
+    assert "answered 401" in outcome.out
+    assert leaks(project, outcome, "Zq81xw") == []
+
+
+def test_the_rule_to_paste_has_no_secret_in_any_quoting(project):
+    args = {"key": "BEGIN\nQx7Zp9Lm\nEND", "password": "it's Wv83kd", "code": 739, "tag": "§¶"}
+    asks = run(calls("login", args | {"user": "ann"}), pauses(approval(message="Send 739?")))
+    with Wire(asks) as wire:
+        rule = {"tool": "login", "args": {"code": 1, "tag": "x"}, "do": "approve"}
+        scenario = {"url": wire.url, "redact": list(args), "policy": [rule]}
+        outcome = project.run(scenario | {"turns": [{"say": "go"}]}, *EVERYWHERE)
+    assert outcome.kinds == ["unanswered"]
+    assert "code: '[redacted]', tag: '[redacted]', user: ann}" in outcome.out
+    assert "came closest" in outcome.out
+    assert leaks(project, outcome, "Qx7Zp9Lm", "Wv83kd", "§¶") == []
+    assert not re.search(r"\b739\b", outcome.out)
+
+
+def test_keys_other_spellings_and_literal_props_are_masked(project):
+    args = {"Password": "Hn52bc7a", "apiKey": "Jt64mz1e", "seen": {"swordfish": 1, "Rb19xw4u": 2}}
+    with Wire(run(calls("login", args), returns("ok"), says("Rb19xw4u by alice, by date"))) as wire:
+        scenario = {
+            "url": wire.url,
+            "headers": {"Authorization": "Bearer swordfish", "X-Author": "alice"},
+            "forwarded_props": {"llm": {"api_key": "Rb19xw4u"}, "sort_key": "date"},
+            "redact": ["password", "api_key"],
+            "turns": [{"say": "go"}],
+        }
+        outcome = project.run(scenario, *EVERYWHERE)
+    assert leaks(project, outcome, "Hn52bc7a", "Jt64mz1e", "swordfish", "Rb19xw4u") == []
+    assert outcome.scenario["turns"][0]["text"] == "[redacted] by alice, by date"
+    assert project.run(scenario, "--replay", "out/tapes").code == 0
+
+
+def test_a_value_that_was_overwritten_or_only_in_effects_is_masked_in_a_report(project):
+    def patch(value):
+        return {"type": "STATE_DELTA", "delta": [{"op": "add", "path": "/ssn", "value": value}]}
+
+    events = run(patch("078-05-1120"), says("I had 078-05-1120"), patch("§¶"), DONE, patch("-"))
+    entries = [{"note": "x" * 960, "ssn": ["219-09-9999" * 9]}, {"ssn": "¶§"}]
+    with Wire(b"[]", events, json.dumps(entries).encode()) as wire:
+        turn = {"say": "go", "expect": {"effects": []}}
+        scenario = {"url": wire.url, "effects": "/e", "redact": ["ssn"], "turns": [turn]}
+        outcome = project.run(scenario, "--html", "r.html")
+    assert '/ssn = "[redacted]"' in outcome.out
+    assert '"ssn":["[redacted]…' in outcome.out
+    written = outcome.output + project.read("report.json") + project.read("r.html")
+    assert [each for each in ("078-05", "219-09", "§¶", "¶§") if each in written] == []
+
+
+def test_a_redact_key_that_the_protocol_also_uses_corrupts_nothing(project):
+    args = {"id": "Qx7Zp9Lm", "name": "string", "type": "path", "content": "Wv83kd0s"}
+    schema = {"type": "object", "properties": {"name": {"type": "string"}}}
+    patch = {"type": "STATE_DELTA", "delta": [{"op": "add", "path": "/a", "value": 1}]}
+    with Wire(run(patch, calls("save", args)), run(DONE)) as wire:
+        scenario = {
+            "url": wire.url,
+            "redact": [*args, "value", "delta"],
+            "client_tools": [{"name": "save", "parameters": schema}],
+            "turns": [{"say": "go", "expect": {"calls": ["save"], "state": {"a": 1}}}],
+        }
+        outcome = project.run(scenario, *EVERYWHERE)
+    assert leaks(project, outcome, "Qx7Zp9Lm", "Wv83kd0s") == []
+    assert outcome.scenario["messages"][0]["content"] == "go"
+    replayed = project.run(scenario, "--replay", "out/tapes")
+    assert (replayed.code, replayed.scenario["warnings"]) == (0, [])
+
+
+def test_many_secrets_that_begin_alike_are_masked(project):
+    snapshots = [{"type": "STATE_SNAPSHOT", "snapshot": {"pin": "q" * n}} for n in range(4, 1200)]
+    pins = [f"{n:03x}-Zp9Lm" for n in range(300)]
+    last = {"type": "STATE_SNAPSHOT", "snapshot": {"pin": pins}}
+    with Wire(run(*snapshots, last, says(" ".join([*pins, "q" * 900])))) as wire:
+        scenario = {"url": wire.url, "redact": ["pin"], "turns": [{"say": "go"}]}
+        outcome = project.run(scenario, *EVERYWHERE)
+    assert outcome.code == 0
+    assert leaks(project, outcome, "qqqq", "Zp9Lm") == []

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from signoff.testing import approval, pauses, says
+from signoff.testing import approval, calls, pauses, says
 from tests.support import ROOT
-from tests.support.command import SIGNOFF
+from tests.support.command import SIGNOFF, free_port
 from tests.support.library import DELETE, DONE
 from tests.support.wire import Wire, run
 
@@ -106,10 +106,46 @@ def test_another_scenarios_recording_is_not_borrowed(project):
 
 
 def test_a_secret_in_what_was_sent_does_not_stop_a_replay(project):
-    scenario = {"url": "demo", "headers": {"X-Team": "${TEAM}"}, "turns": [{"say": "hi [acme] *"}]}
-    project.run(scenario, "--record", "tapes", env={"TEAM": "acme"})
+    tool = {"name": "whoami", "result": {"team": "[acme] *", "number": 1000}}
+    headers = {"X-Team": "${TEAM}", "X-Number": "${NUMBER}"}
+    with Wire(run(calls("whoami", {})), run(DONE)) as wire:
+        scenario = {"url": wire.url, "headers": headers, "client_tools": [tool]}
+        scenario["turns"] = [{"say": "hi"}]
+        project.run(scenario, "--record", "tapes", env={"TEAM": "acme", "NUMBER": "1000"})
     assert "acme" not in project.read("tapes/scenario.json")
     assert project.run(scenario, "--replay", "tapes").code == 0
+
+
+@pytest.mark.parametrize(
+    ("key", "before", "after"),
+    [
+        ("state", {"page": "old"}, {"page": "new"}),
+        ("state", {}, {"page": "new"}),
+        ("forwarded_props", {"who": "${WHO}", "mode": "old"}, {"who": "${WHO}", "mode": "new"}),
+        ("messages", [{"role": "user", "content": "old"}], [{"role": "user", "content": "new"}]),
+        ("context", [], [{"description": "page", "value": "new"}]),
+    ],
+)
+def test_a_scenario_that_starts_otherwise_is_a_mismatch(project, key, before, after):
+    scenario = {"url": "demo", "turns": [{"say": "hi"}]}
+    assert project.run(scenario | {key: before}, "--record", "tapes", env={"WHO": "7"}).code == 0
+    assert project.run(scenario | {key: before}, "--replay", "tapes").code == 0
+    outcome = project.run(scenario | {key: after}, "--replay", "tapes", env={"WHO": "8"})
+    assert outcome.kinds == ["replay"]
+    assert re.search(rf'starts otherwise.*{key}.*\+\s+"\w+": "new"', outcome.out, re.DOTALL)
+
+
+def test_a_run_that_ends_in_an_error_replaces_no_recording(project):
+    scenario = {"url": "demo", "turns": [{"say": "hi"}]}
+    project.run(scenario, "--record", "tapes")
+    good = project.read("tapes/scenario.json")
+    down = project.run(scenario, "--record", "tapes", "--url", f"http://127.0.0.1:{free_port()}")
+    assert down.kinds == ["transport"]
+    assert "tapes/scenario.json was not replaced" in down.output
+    assert project.read("tapes/scenario.json") == good
+    scenario["turns"] = [{"say": "hello", "expect": {"text": "no"}}]
+    assert project.run(scenario, "--record", "tapes").kinds == ["expectation"]
+    assert '"say": "hello"' in project.read("tapes/scenario.json")
 
 
 def test_of_several_repeats_the_first_failure_is_kept(project):

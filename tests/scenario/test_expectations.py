@@ -110,3 +110,11 @@ def test_a_failure_shows_the_place_both_values_and_who_decided(project):
         "    │           → Not deleted",
         "    │ agent     I kept a.txt: not now.",
     ]
+
+
+@pytest.mark.parametrize(("expected", "kinds"), [(1200, []), (1201, ["expectation"])])
+def test_a_long_list_of_calls_is_judged(project, expected, kinds):
+    ran = [calls("ls", {}, f"c{n}") + returns("ok", f"c{n}") for n in range(1200)]
+    with Wire(run(*ran)) as wire:
+        turn = {"say": "go", "expect": {"calls": ["ls"] * expected}}
+        assert project.run({"url": wire.url, "turns": [turn]}).kinds == kinds

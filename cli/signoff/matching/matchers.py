@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from signoff.errors import did_you_mean
-from signoff.matching import command, near
+from signoff.matching import command, masked, near
 from signoff.matching.doubt import Unevaluable, all_hold, any_holds
 from signoff.matching.syntax import OPERATORS, TEXT_ONLY, check_operand, is_number, is_operators
 from signoff.matching.wildcards import why_too_wide
@@ -80,6 +80,8 @@ class Matcher:
 
     def _matches_key(self, key: str, pattern: Json, mapping: Obj) -> bool:
         if key not in mapping:
+            if any(masked.is_masked(real) and masked.may_equal(key, real) for real in mapping):
+                raise masked.cannot_tell()
             return self._matches_missing_key(key, pattern, mapping)
         try:
             return self.matches(pattern, mapping[key])
@@ -113,6 +115,8 @@ class Matcher:
             return asks_if_it_exists and not self.matches(operand, value)
         if name in TEXT_ONLY:  # a file's check cannot know that it will not meet a mapping
             _check_now(name, operand)
+        if name in (*_COMPARE, "command") and masked.is_masked(value):
+            raise masked.cannot_tell()
         match name, value:
             case "equals", _:
                 return self._equals(operand, value)
@@ -133,13 +137,22 @@ class Matcher:
     def _equals(self, pattern: Json, value: Json) -> bool:
         if same(pattern, value):
             return True
-        if self.reading is Reading.BROAD:
+        is_broad = self.reading is Reading.BROAD
+        if masked.is_masked(value) and (is_broad or masked.may_equal(pattern, value)):
+            raise masked.cannot_tell()
+        if is_broad:
             _doubt_if(near.why_nearly_equal(pattern, value))
         return False
 
     def _matches_text(self, name: str, pattern: str, text: str) -> bool:
         if name == "glob" and ".." in re.split(r"[/\\]", text):
             raise Unevaluable("`glob` cannot tell where that leads: it has a `..`")
+        if masked.is_masked(text):
+            # A mask can hide what the narrow reading lets no wildcard stand for.
+            is_narrow_glob = name == "glob" and self.reading is Reading.NARROW and pattern != "*"
+            if is_narrow_glob or not masked.surely_matches(name, pattern, text):
+                raise masked.cannot_tell()
+            return True
 
         def fits(some_text: str) -> bool:
             return bool(_TEXT_TESTS[name](pattern, some_text))

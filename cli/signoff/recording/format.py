@@ -15,6 +15,7 @@ from signoff.values import Json, Obj
 
 VERSION = 1
 _MAX_BYTES = 1 << 30
+_OPTIONAL = {"start", "is_masked", "problems"}
 
 
 class RequestSummary(BaseModel):
@@ -70,6 +71,12 @@ class Recording(BaseModel):
     """The scenario's file, from the folder that the recording is in."""
     thread_id: str
     tools: list[dict[str, Any]] = []
+    start: dict[str, Any] | None = None
+    """The `state`, `messages`, `context` and `forwarded_props` that were set. 0.1.0 has none."""
+    is_masked: bool = True
+    """False if every "[redacted]" in it is the agent's own."""
+    problems: list[str] | None = None
+    """The kinds of the live run's problems, if masks could lead a replay to other ones."""
     exchanges: list[Exchange] = []
     effects: list[list[Any] | Failure] = []
     """Each reading of the `effects` URL, in order."""
@@ -90,6 +97,8 @@ class Recording(BaseModel):
     def as_text(self) -> str:
         readings = [each if isinstance(each, list) else each.model_dump() for each in self.effects]
         members = {key: _line(getattr(self, key)) for key in ("version", "scenario", "thread_id")}
+        for key, value in self.model_dump(include=_OPTIONAL, exclude_defaults=True).items():
+            members[key] = _line(value)
         members["tools"] = _list(map(_line, self.tools))
         members["exchanges"] = _list(map(_exchange, self.exchanges))
         members["effects"] = _list(map(_line, readings))

@@ -4,6 +4,7 @@ import json
 
 from signoff.dialects.selection import Dialects
 from signoff.redaction import Redactor
+from signoff.redaction.wire import masked_wire
 from signoff.values import Json, Obj, parse
 
 
@@ -25,6 +26,7 @@ def trimmed(data: str, dialects: Dialects) -> Json:
 
 def scrubbed(events: list[Json], redactor: Redactor) -> list[Json]:
     """A secret can be split across deltas, so each item is redacted as a whole."""
+    events = [dict(event) if isinstance(event, dict) else event for event in events]
     items: dict[tuple[str, str], list[Obj]] = {}
     latest: dict[str, str] = {}
     for event in events:
@@ -48,8 +50,8 @@ def scrubbed(events: list[Json], redactor: Redactor) -> list[Json]:
 
 def _scrub(event: Json, redactor: Redactor) -> Json:
     if isinstance(event, dict) and isinstance(event.get("delta"), str):  # done, as part of its item
-        return redactor.value(event | {"delta": ""}) | {"delta": event["delta"]}
-    return redactor.value(event)
+        return masked_wire(event | {"delta": ""}, redactor) | {"delta": event["delta"]}
+    return masked_wire(event, redactor)
 
 
 def _with_half_a_character(data: str) -> Json:

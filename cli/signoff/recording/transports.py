@@ -1,17 +1,16 @@
 """The two transports that stand in front of, or in for, a live one."""
 
-import difflib
-import glob
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
 from signoff.dialects.selection import Dialects
 from signoff.errors import (
+    ExpectationError,
     PluginError,
+    PolicyError,
     ProtocolError,
     ReplayError,
     SignoffError,
@@ -19,19 +18,23 @@ from signoff.errors import (
     UsageError,
 )
 from signoff.files import check_writable, write_atomically
+from signoff.matching.masked import UNKNOWN
+from signoff.recording.comparing import agrees, diff, start_of
 from signoff.recording.format import Exchange, Failure, Recording, RequestSummary
 from signoff.recording.index import RecordingIndex, reference
 from signoff.recording.scrubbing import scrubbed, trimmed
 from signoff.redaction import MASK, Redactor
-from signoff.running.session import TransportFactory
+from signoff.redaction.wire import masked_wire
+from signoff.results.model import Problem, status_of
+from signoff.running.session import RecordedTransport, TransportFactory
 from signoff.scenario.resolve import Scenario
 from signoff.transport import Transport
-from signoff.values import Json, Obj, brief, dump, parse, same
+from signoff.values import Json, Obj, brief, map_text, parse
 
 _ERRORS = {error.kind: error for error in (TransportError, ProtocolError, PluginError)}
 
 
-class _RecordingTransport(Transport):
+class _RecordingTransport(RecordedTransport):
     def __init__(self, scenario: Scenario, redactor: Redactor) -> None:
         self._scenario, self._redactor = scenario, redactor
         self._sent: set[str] = set()
@@ -48,7 +51,7 @@ class _RecordingTransport(Transport):
         return RequestSummary.of(request, fresh, self._scenario.setup.forwarded_props)
 
     def _masked(self, summary: RequestSummary) -> RequestSummary:
-        return RequestSummary(**{key: self._redactor.value(value) for key, value in summary})
+        return RequestSummary(**masked_wire(dict(summary), self._redactor))
 
 
 class Recorder(_RecordingTransport):
@@ -64,7 +67,9 @@ class Recorder(_RecordingTransport):
         self._dialects = Dialects(scenario.setup.dialects, declared=None)
         self._path = index.to_write(Path(scenario.file))
         owner = reference(Path(scenario.file), self._path)
-        self._recording = Recording(scenario=owner, thread_id=self._live.new_thread_id())
+        self._recording = Recording(
+            scenario=owner, thread_id=self._live.new_thread_id(), start=start_of(scenario)
+        )
 
     def new_thread_id(self) -> str:
         return self._recording.thread_id
@@ -102,25 +107,46 @@ class Recorder(_RecordingTransport):
         self._recording.effects.append(reading)
         return reading
 
-    def finish(self, passed: bool) -> None:
-        if self._path not in self._index.failures:
-            recording = self._redactor.thoroughly(self._redacted, self._recording)
-            write_atomically(self._path, recording.as_text())
-        if not passed:
+    def conclude(self, errors: Sequence[SignoffError], warn: Callable[[str], None]) -> None:
+        if self._path in self._index.failures:
+            return
+        if status_of([Problem.of(error) for error in errors]) == "error" and self._path.exists():
+            warn(f"{self._path} was not replaced, because this run ended in an error")
+            return
+        recording = self._redactor.thoroughly(self._redacted, self._recording)
+        text = recording.as_text()
+        if MASK in text:
+            raw = self._recording
+            if (recording.exchanges, recording.effects) == (raw.exchanges, raw.effects):
+                recording.is_masked = False
+            else:
+                recording.problems = [error.kind for error in errors]
+            text = recording.as_text()
+        write_atomically(self._path, text)
+        if errors:
             self._index.failures.add(self._path)
 
-    def _redacted(self, recording: Recording) -> Recording:
-        recording.tools = self._redactor.value(recording.tools)
+    def _redacted(self, raw: Recording) -> Recording:
+        redactor, recording = self._redactor, raw.model_copy()
+        recording.start = masked_wire(raw.start, redactor)
+        recording.tools = masked_wire(raw.tools, redactor)
+        recording.exchanges = [exchange.model_copy() for exchange in raw.exchanges]
         for exchange in recording.exchanges:
             exchange.request = self._masked(exchange.request)
-            exchange.events = scrubbed(exchange.events, self._redactor)
-        recording.effects = [self._redactor.value(reading) for reading in recording.effects]
+            exchange.events = scrubbed(exchange.events, redactor)
+            exchange.failure = exchange.failure and self._masked_failure(exchange.failure)
+        recording.effects = [
+            self._masked_failure(each) if isinstance(each, Failure) else redactor.value(each)
+            for each in raw.effects
+        ]
         return recording
+
+    def _masked_failure(self, failure: Failure) -> Failure:
+        return Failure(kind=failure.kind, message=self._redactor.text(failure.message))
 
     def _failure(self, error: BaseException) -> Failure:
         if isinstance(error, SignoffError) and error.kind in _ERRORS:
-            message = self._redactor.text(error.message)
-            return Failure.model_validate({"kind": error.kind, "message": message})
+            return Failure.model_validate({"kind": error.kind, "message": error.message})
         # Only a timeout cancels a request and still leads to a recording.
         words = f"the run did not end within {self._scenario.setup.timeout:g} s"
         return Failure(kind="transport", message=words)
@@ -142,6 +168,21 @@ class Replayer(_RecordingTransport):
             raise ReplayError(error.message) from None
         self._played = 0
         self._readings = iter(self._recording.effects)
+        self._check_start()
+
+    def _check_start(self) -> None:
+        recorded = self._recording.start
+        start = masked_wire(start_of(self._scenario), self._redactor)
+        if recorded is not None and not agrees(recorded, start):
+            headline = f"the scenario starts otherwise than {self._path} did; record it again"
+            raise ReplayError(f"{headline}\n{diff(recorded, start)}")
+
+    def _with_unknowns(self, text: str) -> str:
+        """Recorded text, with each mask in the form that makes matchers doubt."""
+        if not self._recording.is_masked or MASK not in text:
+            return text
+        self._redactor.add(UNKNOWN)  # so that it is an ordinary mask again in what is written
+        return text.replace(MASK, UNKNOWN)
 
     def new_thread_id(self) -> str:
         return self._recording.thread_id
@@ -159,14 +200,14 @@ class Replayer(_RecordingTransport):
         exchange = self._recording.exchanges[self._played]
         self._played += 1
         recorded = self._masked(exchange.request).as_written()
-        tools = self._redactor.value(parsed["tools"])
-        if not _agrees(self._recording.tools, tools):
+        tools = masked_wire(parsed["tools"], self._redactor)
+        if not agrees(self._recording.tools, tools):
             sent["tools"], recorded["tools"] = tools, self._recording.tools
-        if not _agrees(recorded, sent):
+        if not agrees(recorded, sent):
             headline = f"request {self._played} differs from the one in {self._path}"
-            raise ReplayError(f"{headline}\n{_diff(recorded, sent)}")
+            raise ReplayError(f"{headline}\n{diff(recorded, sent)}")
         for frame in exchange.frames():
-            receive(frame)
+            receive(self._with_unknowns(frame))
         if exchange.failure:
             raise _ERRORS[exchange.failure.kind](exchange.failure.message)
 
@@ -176,31 +217,26 @@ class Replayer(_RecordingTransport):
             raise ReplayError(f"{self._path} has no further reading of the `effects` URL")
         if isinstance(reading, Failure):
             raise _ERRORS[reading.kind](reading.message)
-        return reading
+        return [map_text(entry, self._with_unknowns) for entry in reading]
 
-    def finish(self, passed: bool) -> None:
-        if passed and (left := self._recording.exchanges[self._played :]):
+    def conclude(self, errors: Sequence[SignoffError], warn: Callable[[str], None]) -> None:
+        if not errors and (left := self._recording.exchanges[self._played :]):
             first = brief(left[0].request.as_written())
             raise ReplayError(f"{self._path} has {len(left)} left unplayed, starting with {first}")
+        self._compare_verdicts(errors, warn)
 
-
-def _agrees(recorded: Json, sent: Json) -> bool:
-    """A replay is not told the secrets, so what was masked stands for any text."""
-    if isinstance(recorded, dict) and isinstance(sent, dict):
-        return recorded.keys() == sent.keys() and all(
-            _agrees(v, sent[k]) for k, v in recorded.items()
-        )
-    if isinstance(recorded, list) and isinstance(sent, list):
-        return len(recorded) == len(sent) and all(map(_agrees, recorded, sent))
-    if isinstance(recorded, str) and isinstance(sent, str) and MASK in recorded:
-        return fnmatchcase(sent, "?*".join(map(glob.escape, recorded.split(MASK))))
-    return same(recorded, sent)
-
-
-def _diff(recorded: Obj, sent: Obj) -> str:
-    before, after = (dump(each, indent=2).decode().split("\n") for each in (recorded, sent))
-    lines = difflib.unified_diff(before, after, "recorded", "sent", lineterm="", n=4)
-    return "\n".join(f"  {line}" for line in lines if not line.startswith("@@"))
+    def _compare_verdicts(
+        self, errors: Sequence[SignoffError], warn: Callable[[str], None]
+    ) -> None:
+        """Matchers doubt a mask. Plugins and the check of `effects` take it for a value."""
+        live = self._recording.problems
+        why = f"{self._path} has masked values, so a replay cannot tell"
+        if live and PolicyError.kind in live and not errors:
+            raise ReplayError(
+                f"the live run had a `policy` problem. {why} whether that is gone. Record it again"
+            )
+        if live == [] and any(not isinstance(error, ExpectationError) for error in errors):
+            warn(f"the live run passed. {why} whether it would fail now. Run it live")
 
 
 def transports_for(

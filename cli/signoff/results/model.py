@@ -7,10 +7,13 @@ from typing import Any, Literal, TypeVar
 
 from signoff.errors import SignoffError
 from signoff.redaction import Redactor
+from signoff.redaction.wire import masked_wire
 from signoff.results.turns import TurnResult
 from signoff.values import Json, Obj, plural
 
 _T = TypeVar("_T")
+_OURS = ("status", "kind", "file")
+_IN_WIRE_FORM = ("messages", "request")
 
 
 @dataclass
@@ -136,6 +139,11 @@ def _mask(value: Any, redactor: Redactor) -> Any:
     if isinstance(value, list):
         return [_mask(item, redactor) for item in value]
     if is_dataclass(value) and not isinstance(value, type):
-        data = (each.name for each in fields(value) if each.name not in ("status", "kind", "file"))
-        return replace(value, **{name: _mask(getattr(value, name), redactor) for name in data})
-    return value if isinstance(value, int) else redactor.value(value)  # not a count of ours
+        masked = {}
+        for name in (each.name for each in fields(value) if each.name not in _OURS):
+            item = getattr(value, name)
+            is_a_count = isinstance(item, int | float) and name not in ("answer", "state")
+            if not is_a_count:
+                masked[name] = (masked_wire if name in _IN_WIRE_FORM else _mask)(item, redactor)
+        return replace(value, **masked)
+    return redactor.value(value)

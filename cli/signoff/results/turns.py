@@ -1,14 +1,17 @@
 """A turn as reports have it: its decisions and its transcript."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
+from signoff.blocks.content import StateBlock
 from signoff.blocks.turn import Turn
 from signoff.core.decision import UNPROMPTED
 from signoff.core.gates import Gate
 from signoff.errors import describe
+from signoff.redaction import Redactor
 from signoff.values import ABSENT, Json, Obj, as_text, shorten
 
 _MOST_ENTRIES = 60
@@ -64,7 +67,10 @@ class Entry:
         return _decision(self.decision) + ("" if self.sent else " (not sent)")
 
     @classmethod
-    def of(cls, block: Block, gate: Gate | None) -> "Entry":
+    def of(cls, block: Block, gate: Gate | None, redactor: Redactor) -> "Entry":
+        if isinstance(block, StateBlock):  # its summary parts each value from its key
+            block = copy(block)
+            block.changes = redactor.keys_masked(block.changes)
         call = getattr(block, "inner", block)
         try:
             text = block.summary()
@@ -89,8 +95,8 @@ class TurnResult:
     first_token_seconds: float | None
 
     @classmethod
-    def of(cls, turn: Turn) -> "TurnResult":
-        entries = (Entry.of(block, turn.gates.get(block)) for block in turn.blocks)
+    def of(cls, turn: Turn, redactor: Redactor) -> "TurnResult":
+        entries = (Entry.of(block, turn.gates.get(block), redactor) for block in turn.blocks)
         approvals = list(filter(None, map(DecisionResult.of, turn.record.answered)))
         first_token = turn.first_token and round(turn.first_token, 4)
         return cls(turn.say, turn.text, approvals, [e for e in entries if e.text], first_token)

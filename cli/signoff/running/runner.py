@@ -16,10 +16,10 @@ from signoff.errors import (
 )
 from signoff.results.model import Problem, ScenarioResult, redacted, status_of
 from signoff.results.turns import TurnResult
-from signoff.running.session import ScenarioRun, Session
+from signoff.running.session import RecordedTransport, ScenarioRun, Session
 from signoff.scenario.expectations import unmet
 from signoff.scenario.resolve import Scenario, TurnPlan
-from signoff.scenario.secrets import redactor_for
+from signoff.scenario.secrets import learn_from, redactor_for
 from signoff.scenario.writing import how_to_answer
 
 
@@ -36,7 +36,9 @@ async def play(
             errors += await play_turn(run, plan)
             if errors:
                 break
-        run.transport.finish(passed=not errors)
+        if isinstance(run.transport, RecordedTransport):
+            learn_from(run.conversation.turns, run.redactor)
+            run.transport.conclude(errors, run.policy.warnings.append)
     except SignoffError as error:
         errors.append(error)
     except asyncio.CancelledError:
@@ -75,7 +77,8 @@ async def play_turn(run: ScenarioRun, plan: TurnPlan) -> list[SignoffError]:
         errors.sort(key=lambda error: error.place is None)
     for error in errors:
         if isinstance(error, Undecided):
-            error.message += how_to_answer(error.gates)
+            learn_from(conversation.turns, run.redactor)
+            error.message += how_to_answer(error.gates, run.redactor)
         error.place = error.place or plan.place()
     return errors
 
@@ -108,6 +111,7 @@ def result_of(
     conversation = run.conversation
     warnings = [warning for turn in conversation.turns for warning in turn.warnings]
     result.warnings = list(dict.fromkeys(warnings + run.policy.warnings))
-    result.turns = [TurnResult.of(turn) for turn in conversation.turns]
+    learn_from(conversation.turns, run.redactor)
+    result.turns = [TurnResult.of(turn, run.redactor) for turn in conversation.turns]
     result.messages, result.state = conversation.messages, conversation.state
     return redacted(result, run.redactor)

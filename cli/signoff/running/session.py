@@ -1,7 +1,8 @@
 """Where a scenario's settings meet the network, the policy and the person."""
 
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,8 +13,9 @@ from signoff.core.rule import Rule
 from signoff.core.rules import Rules
 from signoff.driver.driver import Driver
 from signoff.driver.policy import Policy
-from signoff.errors import UsageError
+from signoff.errors import SignoffError, UsageError
 from signoff.redaction import Redactor
+from signoff.running.learning import LearningTransport
 from signoff.scenario.resolve import DEMO, Scenario, is_demo
 from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options
@@ -29,6 +31,14 @@ class TransportFactory(Protocol):
     def __call__(
         self, scenario: Scenario, redactor: Redactor, live: Callable[[], Transport]
     ) -> Transport: ...
+
+
+class RecordedTransport(Transport):
+    """A transport that writes or replays a recording, and so cares how the scenario ends."""
+
+    @abstractmethod
+    def conclude(self, errors: Sequence[SignoffError], warn: Callable[[str], None]) -> None:
+        """Called when a scenario has ended by itself, well or badly. What it raises is added."""
 
 
 @dataclass(frozen=True)
@@ -69,13 +79,14 @@ class Session:
                 await self._pool.aclose()
 
     def open(self, scenario: Scenario) -> ScenarioRun:
-        redactor = redactor_for(scenario, self.redactor)
+        redactor = redactor_for(scenario, self.redactor, self.options.policy_file_rules)
         live = partial(self._live, scenario, redactor)
         transport = self.make_transport(scenario, redactor, live) if self.make_transport else live()
         rules = Rules(
             scenario.rules, self.options.policy_file_rules, scenario.default_rules, scenario.gated
         )
-        driver = Driver(transport, scenario.setup, rules)
+        heard = LearningTransport(transport, redactor) if redactor.has_keys else transport
+        driver = Driver(heard, scenario.setup, rules)
         policy = Policy(
             rules, scenario.plugins.deciders, self.options.auto, timeout=scenario.setup.timeout
         )

@@ -1,17 +1,18 @@
 """Judging a turn by what its scenario expects."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from signoff.blocks.turn import Turn
 from signoff.core.call import Call
 from signoff.core.calls import CallRecord
 from signoff.errors import ExpectationError, RunError
-from signoff.matching.doubt import Unevaluable, all_hold
+from signoff.matching.doubt import Unevaluable, all_hold, any_holds
+from signoff.matching.masked import cannot_tell, is_masked
 from signoff.matching.matchers import Matcher, Reading
 from signoff.results.turns import DecisionResult
 from signoff.scenario.format import ExpectedCall, ExpectedDecision, SomeDecisions, Strict
@@ -118,6 +119,8 @@ class _Judge:
     def _field(self, key: str, pattern: Json, value: Json) -> bool:
         matches = self._matcher.matches
         if key == "tool" and isinstance(pattern, str):
+            if is_masked(value):
+                raise cannot_tell()
             return value is not None and fnmatchcase(value, pattern)
         if key == "args":
             if value is None:
@@ -137,6 +140,8 @@ class _Judge:
 
     def _in_any_form(self, pattern: Json, forms: list[Json]) -> bool:
         """A matcher suits either the JSON or its text, so doubt about only one does not count."""
+        if is_masked(forms):  # then the doubt may be about the form that it suits
+            return any_holds(partial(self._matcher.matches, pattern, form) for form in forms)
         outcomes = []
         for form in forms:
             with suppress(Unevaluable):
@@ -165,19 +170,31 @@ def _each_has_its_own(
     patterns: Sequence[Any], items: Sequence[Any], fits: Callable[..., bool]
 ) -> bool:
     """Whether every pattern can be given a different item, in any order (bipartite matching)."""
+    free = dict.fromkeys(range(len(items)))
     taken_by: dict[int, Any] = {}
 
-    def place(pattern: Any, tried: set[int]) -> bool:
-        free = (n for n in range(len(items)) if n not in taken_by)
-        for n in chain(free, list(taken_by)):
-            if n not in tried and fits(pattern, items[n]):
-                tried.add(n)
-                if n not in taken_by or place(taken_by[n], tried):
-                    taken_by[n] = pattern
-                    return True
+    def place(new: Any) -> bool:
+        """Give it a free item, if need be by moving a chain of other patterns along."""
+        # For each taken item that a pattern wants: the item which that pattern would give up.
+        gives_up: dict[int, int | None] = {}
+        queue: deque[int | None] = deque([None])
+        while queue:
+            held = queue.popleft()
+            pattern = new if held is None else taken_by[held]
+            target = next((n for n in free if fits(pattern, items[n])), None)
+            if target is not None:
+                del free[target]
+                while held is not None:
+                    taken_by[target] = taken_by[held]
+                    target, held = held, gives_up[held]
+                taken_by[target] = new
+                return True
+            wanted = [n for n in taken_by if n not in gives_up and fits(pattern, items[n])]
+            gives_up |= dict.fromkeys(wanted, held)
+            queue += wanted
         return False
 
-    return all(place(pattern, set()) for pattern in patterns)
+    return all(map(place, patterns))
 
 
 def _as_written(wanted: Any) -> Json:

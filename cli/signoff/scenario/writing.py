@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from signoff.core.gates import Gate
+from signoff.redaction import MASK, Redactor
 from signoff.values import ABSENT, Json, Obj, dump, parse, patch_between
 
 _DO = {"approved": "approve", "rejected": "reject", "cancelled": "cancel"}
@@ -72,14 +73,27 @@ def rule_for(gate: Gate) -> Inline:
     return rule
 
 
-def how_to_answer(gates: list[Gate]) -> str:
+def masked_rule(rule: Obj, redactor: Redactor) -> Inline:
+    """The rule with its secrets masked, before YAML gets to quote them in ways of its own."""
+    masked = Inline(rule)
+    for key in ("args", "edit", "answer", "value", "message", "reason"):
+        if key in rule:
+            masked[key] = redactor.value(rule[key])
+    return masked
+
+
+def how_to_answer(gates: list[Gate], redactor: Redactor | None = None) -> str:
     """Lines to append to the error about gates that nobody decided."""
+    redactor = redactor or Redactor()
     gates = [gate for gate in gates if gate.asked_by is None]
     if not gates:
         return "\n  Nobody is at a terminal to ask, so nothing was sent."
-    rules = to_yaml({"policy": [rule_for(gate) for gate in gates]}).splitlines()
+    rules = [rule_for(gate) for gate in gates]
+    masked = redactor.thoroughly(lambda each: [masked_rule(r, redactor) for r in each], rules)
     lines = ["Nobody is at a terminal to ask, so nothing was sent. A rule can decide it:"]
-    lines += [f"  {line}" for line in rules]
+    lines += [f"  {line}" for line in to_yaml({"policy": masked}).splitlines()]
+    if masked != rules:
+        lines.append(f"In place of {MASK}, write the value, or {{exists: true}} to allow any.")
     for gate in gates:
         pause = gate.pause
         if pause and gate.is_question:

@@ -1,0 +1,61 @@
+"""What a matcher can still tell about a value that a recording has masked."""
+
+import re
+from fnmatch import fnmatchcase
+
+from signoff.matching.doubt import Unevaluable
+from signoff.values import Json, same
+
+UNKNOWN = "[redacted in the recording]"
+"""What a replay puts for each mask. An agent's own "[redacted]", in a live run, is plain text."""
+
+
+def cannot_tell() -> Unevaluable:
+    return Unevaluable(
+        "the recording has masked this value, so a replay cannot tell. Run it live, or match "
+        "only what is not secret"
+    )
+
+
+def is_masked(value: Json) -> bool:
+    """Whether any part of the value is unknown."""
+    if isinstance(value, dict):
+        return any(map(is_masked, [*value, *value.values()]))
+    if isinstance(value, list):
+        return any(map(is_masked, value))
+    return isinstance(value, str) and UNKNOWN in value
+
+
+def may_equal(literal: Json, value: Json) -> bool:
+    """Whether the two are equal for some content of the masks."""
+    if value == UNKNOWN:
+        return not isinstance(literal, dict | list)
+    if isinstance(value, str) and isinstance(literal, str):
+        return fits_around(value.split(UNKNOWN), literal)
+    if isinstance(value, list) and isinstance(literal, list):
+        return len(value) == len(literal) and all(map(may_equal, literal, value))
+    if isinstance(value, dict) and isinstance(literal, dict):
+        known = [key for key in value if not is_masked(key)]
+        return len(value) == len(literal) and all(
+            key in literal and may_equal(literal[key], value[key]) for key in known
+        )
+    return same(literal, value)
+
+
+def fits_around(pieces: list[str], text: str) -> bool:
+    """Whether the text is these pieces, with anything between them."""
+    escaped = (re.sub(r"[*?[]", r"[\g<0>]", piece) for piece in pieces)
+    return fnmatchcase(text, "*".join(escaped))
+
+
+def surely_matches(operator: str, pattern: str, text: str) -> bool:
+    """Whether masked text matches whatever the masks stand for."""
+    pieces = text.split(UNKNOWN)
+    if operator == "contains":
+        return any(pattern in piece for piece in pieces)
+    if operator == "glob":  # with no `?` or `[`, only a `*` can stand for the NUL
+        return not re.search(r"[?[]", pattern) and fnmatchcase("\0".join(pieces), pattern)
+    if operator == "search" and not re.search(r"\(\?<?[=!]", pattern):  # no looking around
+        found = re.search(pattern, "\0".join(pieces), re.DOTALL)
+        return bool(found and "\0" not in found.string[max(found.start() - 1, 0) : found.end() + 1])
+    return False
