@@ -13,10 +13,11 @@ from signoff.errors import UsageError
 from signoff.plugins.finding import is_file
 from signoff.redaction import CREDENTIAL_NAME, MASK, Redactor
 from signoff.scenario.format import Settings
+from signoff.scenario.secrets import learn_from
 from signoff.scenario.sources import Source
 from signoff.scenario.variables import VARIABLE
-from signoff.scenario.writing import Inline, matching, rule_for, to_yaml
-from signoff.values import Json, Obj, merge_patch, same
+from signoff.scenario.writing import Inline, literally, masked_rule, matching, rule_for, to_yaml
+from signoff.values import ABSENT, Json, Obj, merge_patch, same
 
 _COPIED = (
     *("settings", "client_tools", "dialect", "state", "context"),
@@ -27,12 +28,19 @@ _COPIED = (
 def as_scenario(
     turns: Sequence[Turn], sources: Sequence[Source[Settings]], path: Path, redactor: Redactor
 ) -> tuple[str, list[str]]:
-    """The file's text, and what its owner should know about it."""
-    saver = _Saver(redactor)
+    """The file's text, and what its owner should know about it.
+
+    `sources` are the flags, and then the signoff.yaml files. Nothing is copied from those files:
+    they apply to the scenario anyway, and a copy would go on overriding them.
+    """
+    learn_from(turns, redactor)
+    saver = _Saver(redactor.without_words_of("\n".join(turn.say for turn in turns)))
     kept = [turn for turn in turns if saver.can_repeat(turn)]
     if not kept:
         raise UsageError("there is no finished turn to save")
-    document = saver.settings(sources, path) | {"turns": list(map(saver.turn, kept))}
+    document = saver.settings(sources[0], path) | {"turns": list(map(saver.turn, kept))}
+    if files := [source.document.file for source in sources[1:] if source.document.value]:
+        saver.notes.append(f"It does not repeat the settings of {', '.join(files)}.")
     if saver.variables:
         saver.notes.append(f"It reads {', '.join(sorted(saver.variables))} from the environment.")
     return to_yaml(document), list(dict.fromkeys(saver.notes))
@@ -49,18 +57,13 @@ class _Saver:
             self.notes.append("Turns that failed or were interrupted are left out.")
         return finished
 
-    def settings(self, sources: Sequence[Source[Settings]], path: Path) -> Obj:
-        given: Obj = {}
-        headers: dict[str, str] = {}
-        for source in reversed(sources):
-            given |= source.document.value
-            headers |= {
-                name: self._header(name, text) for name, text in source.spec.headers.items()
-            }
-        plugins = [source.plugin(name) for source in sources for name in source.spec.plugins]
+    def settings(self, flags: Source[Settings], path: Path) -> Obj:
+        given = flags.document.value
+        headers = {name: self._header(name, text) for name, text in flags.spec.headers.items()}
+        plugins = [flags.plugin(name) for name in flags.spec.plugins]
         folder = path.resolve().parent
         settings = {
-            "url": self._url(given["url"]),
+            "url": self._url(given.get("url", "")),
             "headers": headers,
             "plugins": [
                 os.path.relpath(p, folder) if is_file(p) else p for p in dict.fromkeys(plugins)
@@ -87,7 +90,7 @@ class _Saver:
                 for each in calls
             ],
         }
-        policy = [self._loosened(rule_for(gate)) for gate in decided]
+        policy = [self._rule(gate) for gate in decided]
         expect = {key: entries for key, entries in expect.items() if entries or key == "approvals"}
         return {
             "say": self._masked(turn.say),
@@ -95,20 +98,41 @@ class _Saver:
             "expect": expect,
         }
 
+    def _rule(self, gate: Gate) -> Inline:
+        """The rule that repeats a decision. A yes is never wider than what was approved."""
+        rule = rule_for(gate)
+        if gate.is_no:
+            return self._loosened(rule)
+        if gate.call is None:  # a prompt such as "Go on?" does not say what was approved
+            if gate.value is not ABSENT:
+                rule["value"] = literally(gate.value)
+            elif not gate.message:
+                rule |= {"message": {"exists": False}, "value": {"exists": False}}
+        if same(rule, masked_rule(rule, self._redactor)):
+            return rule
+        self.notes.append(
+            "A rule would have had to spell out a secret, so it says `do: ask`. "
+            "To run it with nobody there, write what it may approve."
+        )
+        conditions = {key: rule[key] for key in rule if key not in ("do", "edit", "answer")}
+        return self._loosened(conditions | {"do": "ask"})
+
     def _loosened(self, entry: Obj) -> Inline:
         """Where a matcher would spell out a secret, it only asks that there is a value."""
-        safe = Inline(entry)
+        safe, masked = Inline(entry), masked_rule(entry, self._redactor)
         for key, value in entry.items():
+            if same(value, masked[key]):
+                continue
             if key == "args":
-                masked = self._redactor.value(value)
-                names = [name for name in value if name in masked]
+                names = [name for name in value if name in masked[key]]
                 safe[key] = {
-                    n: value[n] if same(value[n], masked[n]) else {"exists": True} for n in names
+                    n: value[n] if same(value[n], masked[key][n]) else {"exists": True}
+                    for n in names
                 }
-            elif key in ("message", "value") and not same(value, self._redactor.value(value)):
-                safe[key] = {"exists": True}
+                if len(names) < len(value):  # the secret is an argument's name
+                    safe.pop("exact", None)
             else:
-                safe[key] = self._masked(value)
+                safe[key] = self._masked(value) if key == "reason" else {"exists": True}
         return safe
 
     def _masked(self, value: Json) -> Json:
