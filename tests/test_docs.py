@@ -27,7 +27,14 @@ def write_files(project, page):
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/plugins.md", "docs/python.md", "docs/scenarios.md", "docs/rules.md"]
+    "page",
+    [
+        "docs/plugins.md",
+        "docs/python.md",
+        "docs/scenarios.md",
+        "docs/rules.md",
+        "docs/configuration.md",
+    ],
 )
 def test_every_command_on_the_page_works(project, page):
     write_files(project, page)

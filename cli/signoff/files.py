@@ -26,8 +26,9 @@ def read_text(path: Path, limit: int) -> str:
 def write_atomically(path: Path, text: str) -> None:
     """Readers see the old file or the new one, never a part."""
     try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout, which must stay what it is
-            path.write_text(text, encoding="utf-8")
+        if is_stream(path):
+            with path.open("a", encoding="utf-8", errors="backslashreplace") as stream:
+                stream.write(text)
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -39,6 +40,29 @@ def write_atomically(path: Path, text: str) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise UsageError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a device, a pipe or this process's own output, which must stay what it is."""
+    try:
+        found = path.stat()
+        is_our_output = any(os.path.samestat(found, os.fstat(number)) for number in (1, 2))
+    except OSError:
+        return False
+    return is_our_output or not (path.is_file() or path.is_dir())
+
+
+def discard(path: Path) -> None:
+    """Remove a file if there is one, or empty it where its folder is read-only."""
+    if not path.is_file():
+        return
+    try:
+        try:
+            path.resolve().unlink()
+        except PermissionError:
+            os.truncate(path, 0)
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be written or removed: {error.strerror}") from None
 
 
 def write_out(stream: IO[str], text: str) -> None:

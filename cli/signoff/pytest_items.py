@@ -15,10 +15,11 @@ import pytest
 from signoff.errors import UsageError
 from signoff.running.runner import run_alone
 from signoff.running.session import Session, require_url
-from signoff.running.suite import shares_effects
+from signoff.running.suite import explain_withheld, shares_effects
 from signoff.sanitize import for_log
+from signoff.scenario.finding import SUFFIXES, is_scenario, read_if_scenario
 from signoff.scenario.resolve import Scenario, resolve
-from signoff.scenario.sources import SUFFIXES, Options, inline, is_scenario, read_scenario
+from signoff.scenario.sources import Options, inline
 
 
 class Collecting:
@@ -52,7 +53,10 @@ class ScenarioFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         options = self.collecting.options
         try:
-            source = read_scenario(Path(os.path.relpath(self.path)))
+            is_named = self.session.isinitpath(self.path)
+            source = read_if_scenario(Path(os.path.relpath(self.path)), is_named)
+            if source is None:
+                return
             scenario = resolve(source, options)
             if not options.offline:
                 require_url(scenario)
@@ -74,7 +78,7 @@ class ScenarioItem(pytest.Item):
             Session(self._collecting.options, self._collecting.make_transport),
         )
         with _taking_turns(str(scenario.effects)) if shares_effects(scenario) else nullcontext():
-            result = asyncio.run(run_alone(scenario, session))
+            result = explain_withheld(scenario, asyncio.run(run_alone(scenario, session)))
         if result.warnings:
             self.add_report_section("call", "warnings", for_log("\n".join(result.warnings)))
         if not result.passed:

@@ -29,13 +29,15 @@ def audit(
     """Test the agent's approval gates. Its tools really run."""
     from signoff.commands.audit_job import run_audit
     from signoff.commands.job import Job
+    from signoff.commands.report_files import Inputs, claim_report_files
     from signoff.running.selection import Filter, select
-    from signoff.scenario.sources import Options, find_scenarios
+    from signoff.scenario.sources import Options
 
-    with Job(json, junit, html, reports, start, start_timeout) as job:
+    report_files = claim_report_files(json, junit, html, reports, Inputs(paths, policy, config))
+    with Job(report_files, start, start_timeout) as job:
         options = Options.load(
             flags.settings(url, headers, plugins, dialect, timeout), config, policy
         )
-        scenarios = select(find_scenarios(paths, options), options, Filter(keyword, tags or ()))
+        scenarios = select(paths, options, Filter(keyword, tags or ()))
         run_audit(job, scenarios, options, yes)
     raise Exit(job.report.exit_code)

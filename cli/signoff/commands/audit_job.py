@@ -65,7 +65,9 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
                 fail(interruption(auditor.run))
                 raise
             except SignoffError as error:
-                error.message = f"{scenario.name}: {error.message}"
+                error.message = "\n  ".join(
+                    [f"{scenario.name}: {error.message}", *scenario.withheld]
+                )
                 fail(error)
             else:
                 if len(report.probes) == before:
@@ -77,6 +79,9 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
         log.progress("")
     if report.probes:
         _show(report, log)
+    if not report.problems and (report.exit_code or not report.probes):
+        for note in dict.fromkeys(note for scenario in scenarios for note in scenario.withheld):
+            log.prose(note)
     if not report.problems and all(probe.status != "held" for probe in report.probes):
         job.fail(ExpectationError("no probe held, so this audit proves nothing"))
 

@@ -28,15 +28,15 @@ def chat(
     config: flags.Config = None,
     timeout: flags.Timeout = None,
 ) -> None:
-    """ChatSession to an agent, and answer its approvals by hand."""
+    """Talk to an agent, and answer its approvals by hand."""
     import asyncio
     from functools import partial
 
     from signoff.files import check_writable
     from signoff.running.session import Session
-    from signoff.scenario.chatting import for_chat
-    from signoff.scenario.resolve import resolve
-    from signoff.scenario.sources import Options, inline
+    from signoff.sanitize import for_log
+    from signoff.scenario.chatting import chat_setup
+    from signoff.scenario.sources import Options
     from signoff.terminal.chat_session import ChatSession
 
     attended = flags.person_is_there()
@@ -47,16 +47,16 @@ def chat(
         if message is not None and save.exists():
             raise UsageError(f"{save} exists, and is not overwritten. Choose another name")
     given = flags.settings(url, headers, plugins, dialect, timeout)
-    options = for_chat(Options.load(given, config, policy, auto))
-    scenario = resolve(inline("chat"), options)
+    options = Options.load(given, config, policy, auto)
+    scenario, sources, notes = chat_setup(options, attended)
     if not scenario.url:
         raise UsageError("give the agent's URL, or `demo` for the built-in one")
+    for note in notes:
+        print(for_log(note), file=sys.stderr)
 
     async def converse() -> int:
         async with Session(options, watched=sys.stdout.isatty()) as session:
-            chat_session = ChatSession(
-                session, scenario, [options.flags, options.config], save, attended
-            )
+            chat_session = ChatSession(session, scenario, sources, save, attended)
             if message is None:
                 from signoff.terminal.chat import Chat
 

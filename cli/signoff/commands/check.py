@@ -14,11 +14,15 @@ def check(
 ) -> None:
     """Validate scenarios and plugins without sending anything."""
     from signoff.running.selection import Filter, select
-    from signoff.scenario.sources import Options, find_scenarios
+    from signoff.sanitize import for_log
+    from signoff.scenario.sources import Options
     from signoff.values import plural
 
     options = Options.load(flags.settings(url, headers, plugins, dialect), config, policy)
-    scenarios = select(find_scenarios(paths, options), options, Filter())
+    scenarios = select(paths, options, Filter())
+    for scenario in scenarios:
+        for withheld in scenario.withheld:
+            print(for_log(f"note: for {scenario.file}, {withheld}"))
     without_url = sum(not scenario.url for scenario in scenarios)
     note = f" {without_url} of them will need --url." if without_url else ""
     print(f"{plural(len(scenarios), 'scenario')} checked: no problems.{note}")

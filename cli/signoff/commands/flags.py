@@ -31,7 +31,7 @@ Policy = Annotated[
     Option("--policy", metavar="FILE", help="Rules. Nothing approves what they would refuse."),
 ]
 Config = Annotated[
-    Path | None, Option("--config", metavar="FILE", help="Defaults, in place of ./signoff.yaml.")
+    Path | None, Option("--config", metavar="FILE", help="Defaults, in place of each signoff.yaml.")
 ]
 Auto = Annotated[
     Literal["approve", "reject"] | None,

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from signoff.commands.log import Log
+from signoff.commands.report_files import ReportFile
 from signoff.commands.startup import import_aiohttp_without_certificates
 from signoff.errors import (
     InternalError,
@@ -20,7 +21,7 @@ from signoff.errors import (
     UsageError,
     did_you_mean,
 )
-from signoff.files import check_writable, write_atomically
+from signoff.files import write_atomically
 from signoff.plugin_calls import wrap_plugin_errors
 from signoff.plugins.parts import Reporter
 from signoff.plugins.registry import load_plugins
@@ -35,27 +36,17 @@ from signoff.scenario.secrets import redactor_for
 
 
 class Job:
-    """Reports are written however the `with` block ends, so no earlier green one is left behind."""
+    """One `run` or `audit`. Its reports are written however the `with` block ends."""
 
     def __init__(
         self,
-        json: Path | None = None,
-        junit: Path | None = None,
-        html: Path | None = None,
-        reports: Sequence[str] | None = None,
+        files: Sequence[ReportFile] = (),
         start: str | None = None,
         start_timeout: float = 60,
     ) -> None:
         self.report = Report()
         self._start, self._start_timeout = start, start_timeout
-        named = {"json": json, "junit": junit, "html": html}
-        self._files = [(name, path) for name, path in named.items() if path]
-        for name, equals, file in (given.partition("=") for given in reports or ()):
-            if not (equals and file):
-                raise UsageError(f"--report takes NAME=FILE, not {name}")
-            self._files.append((name, Path(file)))
-        for _, path in self._files:
-            check_writable(path)
+        self._files = [(file.reporter, file.path) for file in files]
         self._reporters: dict[str, Reporter] = dict(load_plugins((), {}).reporters)
         self._scenarios: Sequence[Scenario] = ()
         self._redactor = Redactor()

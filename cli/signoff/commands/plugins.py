@@ -23,12 +23,15 @@ def plugins(
     if context.invoked_subcommand:
         return
     from signoff.plugins.listing import listing
+    from signoff.scenario.origins import sources_for, withheld_notes
     from signoff.scenario.resolve import declared_plugins
-    from signoff.scenario.sources import Options, read_scenario
+    from signoff.scenario.sources import Options, inline, read_scenario
 
     options = Options.load(flags.settings(plugins=plugins), config)
-    own = [read_scenario(scenario)] if scenario else []
-    print("\n".join(listing(declared_plugins([options.flags, *own, options.config]))))
+    sources = sources_for(read_scenario(scenario) if scenario else inline("plugins"), options)
+    print("\n".join(listing(declared_plugins(sources))))
+    for note in withheld_notes(sources):
+        print(f"\nnote: {note}")
 
 
 @app.command()

@@ -42,24 +42,27 @@ def run(
 ) -> None:
     """Run scenario files or folders."""
     from signoff.commands.job import Job
+    from signoff.commands.report_files import Inputs, claim_report_files
     from signoff.commands.suite_job import run_suite
     from signoff.running.selection import Filter, select
     from signoff.running.suite import SuiteOptions
-    from signoff.scenario.sources import Options, find_scenarios
+    from signoff.scenario.finding import find_scenarios
+    from signoff.scenario.sources import Options
 
-    with Job(json, junit, html, reports, start, start_timeout) as job:
+    inputs = Inputs(paths, policy, config, recordings=record or replay)
+    report_files = claim_report_files(json, junit, html, reports, inputs)
+    with Job(report_files, start, start_timeout) as job:
         if replay and (record or start):
             raise UsageError("--replay needs no server, and goes with neither --record nor --start")
         suite_options = SuiteOptions(jobs, repeat, flags.min_pass(min_pass, repeat), fail_fast)
         given = flags.settings(url, headers, plugins, dialect, timeout)
         options = Options.load(given, config, policy, auto, offline=replay is not None)
-        files = find_scenarios(paths, options)
-        scenarios = select(files, options, Filter(keyword, tags or (), flags.shard(shard)))
+        scenarios = select(paths, options, Filter(keyword, tags or (), flags.shard(shard)))
         make_transport = None
         if record or replay:
             from signoff.recording.transports import transports_for
 
-            make_transport = transports_for(files, record, replay)
+            make_transport = transports_for(find_scenarios(paths, options), record, replay)
         run_suite(job, scenarios, options, suite_options, make_transport, verbose)
     raise Exit(job.report.exit_code)
 

@@ -1,5 +1,6 @@
 """The plugins of a scenario in precedence order, and what they contribute."""
 
+import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
@@ -91,6 +92,14 @@ class Plugin:
                 raise self._fault(error, f"in {hooks.PREFIX}{kind}, ") from error
         return self._parts[kind]
 
+    def without(self, kinds: Sequence[str]) -> "Plugin":
+        """The same plugin, contributing no parts of these kinds."""
+        if not kinds:
+            return self
+        rest = copy.copy(self)
+        rest._parts = self._parts | {kind: [] for kind in kinds}
+        return rest
+
     def _read_settings(self, given: Json) -> Any:
         for model in self._manager.hook.signoff_settings():
             try:
@@ -153,16 +162,29 @@ class Plugins:
         return next(iter(self._all("auth")), None)
 
 
-def load_plugins(names: Sequence[str], settings: Mapping[str, Json]) -> Plugins:
-    """Load and check plugins. Scenarios that declare the same ones share the result."""
-    return _load(tuple(dict.fromkeys(names)), dump(settings))
+def load_plugins(
+    names: Sequence[str],
+    settings: Mapping[str, Json],
+    withheld: frozenset[tuple[str, str]] = frozenset(),
+) -> Plugins:
+    """Load and check plugins. Scenarios that declare the same ones share the result.
+
+    `withheld` has pairs of a name and a kind of part, which that plugin does not contribute.
+    """
+    return _load(tuple(dict.fromkeys(names)), dump(settings), withheld)
 
 
 @cache
-def _load(names: tuple[str, ...], settings_json: bytes) -> Plugins:
+def _load(
+    names: tuple[str, ...], settings_json: bytes, withheld: frozenset[tuple[str, str]]
+) -> Plugins:
     settings = parse(settings_json)
-    found = [find(name) for name in names]
-    return Plugins([_plugin(each, dump(settings.get(each.name))) for each in found])
+    plugins = []
+    for name in names:
+        found = find(name)
+        plugin = _plugin(found, dump(settings.get(found.name)))
+        plugins.append(plugin.without([kind for kind in KINDS if (name, kind) in withheld]))
+    return Plugins(plugins)
 
 
 @cache

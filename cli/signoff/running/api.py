@@ -10,6 +10,7 @@ from signoff.conversation import Conversation
 from signoff.results.model import ScenarioResult
 from signoff.running.runner import run_alone
 from signoff.running.session import Session, require_url
+from signoff.running.suite import explain_withheld
 from signoff.scenario.resolve import resolve
 from signoff.scenario.sources import Options, inline, read_scenario
 
@@ -39,4 +40,4 @@ async def run_scenario(
     options = Options.load(inline("run_scenario()", **overrides), config_file, policy_file, auto)
     scenario = resolve(read_scenario(Path(path)), options)
     require_url(scenario)
-    return await run_alone(scenario, Session(options))
+    return explain_withheld(scenario, await run_alone(scenario, Session(options)))

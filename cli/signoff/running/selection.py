@@ -1,5 +1,6 @@
 """From paths and filters to the scenarios to run. Every file is checked first."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -7,9 +8,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from signoff.errors import UsageError
+from signoff.sanitize import for_log
+from signoff.scenario.finding import find_scenarios, read_if_scenario
 from signoff.scenario.format import ScenarioSpec
 from signoff.scenario.resolve import Scenario, resolve
-from signoff.scenario.sources import Options, Source, name_of, read_scenario
+from signoff.scenario.sources import Options, Source, name_of
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
@@ -22,7 +25,7 @@ class Filter:
     shard: tuple[int, int] = (1, 1)
 
     def wants(self, source: Source[ScenarioSpec], options: Options) -> bool:
-        tags = [*source.spec.tags, *options.config.spec.tags]
+        tags = [tag for each in (source, *options.defaults_for(source)) for tag in each.spec.tags]
         tagged = not self.tags or any(tag in tags for tag in self.tags)
         return tagged and (not self.keyword or self.keyword.casefold() in _names(source).casefold())
 
@@ -39,10 +42,22 @@ def _names(source: Source[ScenarioSpec]) -> str:
     return f"{Path(source.document.file).name}\n{name_of(source)}"
 
 
-def select(files: Sequence[Path], options: Options, chosen: Filter) -> list[Scenario]:
-    wanted = [source for source in each(read_scenario, files) if chosen.wants(source, options)]
+def select(paths: Sequence[Path], options: Options, chosen: Filter) -> list[Scenario]:
+    """The chosen scenarios among the files and folders that the user named."""
+
+    def read(file: Path) -> Source[ScenarioSpec] | None:
+        source = read_if_scenario(file, is_named=file in named)
+        if source is None:
+            print(for_log(f"{file} is no scenario, and is passed over"), file=sys.stderr)
+        return source
+
+    named = set(paths)
+    sources = [source for source in each(read, find_scenarios(paths, options)) if source]
+    if not sources:
+        raise UsageError(f"no scenario (.yaml or .yml) was found in {', '.join(map(str, paths))}")
+    wanted = [source for source in sources if chosen.wants(source, options)]
     if not wanted:
-        raise UsageError(f"none of the {len(files)} scenarios matches -k and --tag")
+        raise UsageError(f"none of the {len(sources)} scenarios matches -k and --tag")
     return each(lambda source: resolve(source, options), filter(chosen.is_in_shard, wanted))
 
 

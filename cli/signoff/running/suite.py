@@ -27,6 +27,13 @@ def shares_effects(scenario: Scenario) -> bool:
     return bool(scenario.effects and "{thread_id}" not in scenario.effects)
 
 
+def explain_withheld(scenario: Scenario, result: ScenarioResult) -> ScenarioResult:
+    """Add to a failure what signoff.yaml kept from the scenario, so that every report has it."""
+    if result.problems:
+        result.problems[-1].message += "".join(f"\n  {note}" for note in scenario.withheld)
+    return result
+
+
 class Suite:
     def __init__(
         self,
@@ -65,6 +72,7 @@ class Suite:
 
     def _take(self, scenario: Scenario, repeat: int, result: ScenarioResult) -> None:
         result.repeat = repeat
+        explain_withheld(scenario, result)
         self._results[scenario].append(result)
         self._stopping |= self._suite_options.fail_fast and self._has_failed(scenario)
         self._on_result(result)

@@ -1,33 +1,40 @@
-"""What `chat` takes from signoff.yaml. It can be pointed anywhere, so it takes less."""
+"""The settings of a `chat`, and what it says about the signoff.yaml that it uses."""
 
 from dataclasses import replace
-from urllib.parse import urlsplit
+from typing import NamedTuple
 
-from signoff.scenario.document import Document
 from signoff.scenario.format import Settings
-from signoff.scenario.sources import Options, Source
-from signoff.scenario.variables import expand
+from signoff.scenario.layer import APPROVING_RULES
+from signoff.scenario.origins import sources_for, withheld_from
+from signoff.scenario.resolve import Scenario, resolve
+from signoff.scenario.sources import Options, Source, inline
 
 
-def for_chat(options: Options) -> Options:
-    """No rules, and no credentials unless the URL is on that file's own origin."""
-    config, url = options.config, options.flags.spec.url
-    dropped = {"policy", "effects"}
-    if url is not None and not (config.spec.url and _origin(url) == _origin(config.spec.url)):
-        dropped |= {"headers", "forwarded_props"}
-    kept = {key: value for key, value in config.spec.given().items() if key not in dropped}
-    written = {key: config.document.value[key] for key in kept}
-    document = Document(config.document.file, written)
-    return replace(options, config=Source(Settings.model_construct(set(kept), **kept), document))
+class ChatSetup(NamedTuple):
+    scenario: Scenario
+    sources: list[Source[Settings]]
+    """The flags, then what applies of signoff.yaml."""
+    notes: list[str]
 
 
-def _origin(url: str) -> object:
-    try:
-        parts = urlsplit(expand(url, None, {}, lenient=True))
-        return (
-            parts.scheme,
-            parts.hostname,
-            parts.port or {"http": 80, "https": 443}.get(parts.scheme),
-        )
-    except ValueError:
-        return url
+def chat_setup(options: Options, attended: bool) -> ChatSetup:
+    options, own = replace(options, is_chat=True), inline("chat")
+    scenario = resolve(own, options)
+    # The file's refusals are there to stop a yes that no person gave.
+    if attended and not options.auto and not scenario.plugins.deciders:
+        scenario = replace(scenario, default_rules=())
+    flags, _, *files = sources_for(own, options)
+    sources, notes = [flags, *files], []
+    for file in files:
+        withheld = withheld_from(file, sources)
+        notes.append(f"Using {file.document.file}.")
+        if bound := [name for name in withheld if name != APPROVING_RULES]:
+            notes.append(
+                f"  Not its {', '.join(bound)}: they are only for the origin of that file's `url`. "
+                "Set it to this agent's, or pass them as flags."
+            )
+        if APPROVING_RULES in withheld:
+            notes.append("  Not its approving rules: `chat` takes those from --policy only.")
+        if any(rule in scenario.default_rules for rule in file.rules):
+            notes.append("  Its refusals apply. Rules from --policy come before them.")
+    return ChatSetup(scenario, sources, notes)

@@ -5,7 +5,7 @@ without limit and forget positions, so the values are built here from its events
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -78,6 +78,12 @@ class Document:
             if node := self._children.get(id(value), {}).get(key):
                 value, line = node.value, node.line
         return self.at(line)
+
+    def without(self, keys: Container[str]) -> "Document":
+        """A copy that lacks these keys of its mapping. The others keep their lines."""
+        value = {key: item for key, item in self.value.items() if key not in keys}
+        children = self._children | {id(value): self._children[id(self.value)]}
+        return Document(self.file, value, self.source, children)
 
     def at(self, line: int) -> Place:
         return Place(self.file, line, lambda: self._quote(line))

@@ -17,7 +17,14 @@ from signoff.protocol.decode import Decoder
 from signoff.protocol.violation import Violation
 from signoff.scenario.document import Document
 from signoff.scenario.format import Expect, Settings, SpellingSpec, TurnSpec
-from signoff.scenario.sources import Options, Source, name_of, rules_of
+from signoff.scenario.layer import rules_of
+from signoff.scenario.origins import (
+    plugin_settings,
+    sources_for,
+    withheld_notes,
+    withheld_plugin_parts,
+)
+from signoff.scenario.sources import Options, Source, name_of
 from signoff.scenario.variables import Variable, expand
 from signoff.schemas import flaw
 from signoff.ui_actions import UIAction
@@ -61,6 +68,8 @@ class Scenario:
     """What was read from the environment."""
     redact: Sequence[str]
     accept_faults: Sequence[str]
+    withheld: Sequence[str] = ()
+    """Notes on what a signoff.yaml kept from it, which may be why it fails."""
 
 
 def is_demo(url: str) -> bool:
@@ -80,9 +89,8 @@ def declared_plugins(sources: Sequence[Source[Settings]]) -> Plugins:
                 find(names[-1])
             except UsageError as error:
                 raise UsageError(error.message, source.place("plugins", n)) from None
-    settings = {k: v for source in reversed(sources) for k, v in source.spec.settings.items()}
     try:
-        return load_plugins(names, settings)
+        return load_plugins(names, plugin_settings(sources), withheld_plugin_parts(sources))
     except UsageError as error:
         places = (source.place("plugins") for source in sources if source.spec.plugins)
         raise UsageError(error.message, next(places, None)) from None
@@ -91,7 +99,7 @@ def declared_plugins(sources: Sequence[Source[Settings]]) -> Plugins:
 class _Resolver:
     def __init__(self, source: Source[Settings], options: Options) -> None:
         self._own, self._options = source, options
-        self._sources = (options.flags, source, options.config)
+        self._sources = sources_for(source, options)
         self._variables: list[Variable] = []
 
     def scenario(self) -> Scenario:
@@ -113,6 +121,7 @@ class _Resolver:
             forwarded_props=self._expand(self._giver("forwarded_props"), "forwarded_props"),
         )
         gated = [entry for source in self._sources for entry in source.gated]
+        _flags, _own, *files = self._sources
         turns = getattr(self._own.spec, "turns", ())
         return Scenario(
             name=name_of(self._own),
@@ -123,12 +132,13 @@ class _Resolver:
             plugins=plugins,
             setup=setup,
             rules=self._own.rules,
-            default_rules=self._options.config.rules,
+            default_rules=[rule for file in files for rule in file.rules],
             turns=[self._turn(n, turn, bool(effects)) for n, turn in enumerate(turns)],
             gated=[*gated, *self._options.policy_file_gated],
             variables=self._variables,
             redact=[key for source in self._sources for key in source.spec.redact],
             accept_faults=self._get("accept_faults"),
+            withheld=withheld_notes(self._sources),
         )
 
     def _giver(self, key: str) -> Source[Settings]:
