@@ -39,13 +39,17 @@ _SECRET_IN_SOURCE = re.compile(
 )
 
 
-class _Node(NamedTuple):
+class Node(NamedTuple):
+    """A value, and how it was written."""
+
     value: Json
     line: int
     text: str | None = None
     """A scalar as it was written."""
     size: int = 10
     depth: int = 0
+    is_plain: bool = False
+    """Whether it is a scalar without quotes."""
 
 
 @dataclass
@@ -53,7 +57,7 @@ class Document:
     file: str
     value: Json
     source: str = ""
-    _children: dict[int, dict[Any, _Node]] = field(default_factory=dict)
+    _children: dict[int, dict[Any, Node]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> "Document":
@@ -73,7 +77,7 @@ class Document:
 
     def place(self, path: Iterable[Any] = ()) -> Place:
         """The line of the deepest part of the path that is in the file."""
-        value, line = self.value, self._children.get(0, {}).get(None, _Node(None, 1)).line
+        value, line = self.value, self._children.get(0, {}).get(None, Node(None, 1)).line
         for key in path:
             if node := self._children.get(id(value), {}).get(key):
                 value, line = node.value, node.line
@@ -84,6 +88,10 @@ class Document:
         value = {key: item for key, item in self.value.items() if key not in keys}
         children = self._children | {id(value): self._children[id(self.value)]}
         return Document(self.file, value, self.source, children)
+
+    def children(self, holder: Json) -> dict[Any, Node]:
+        """The nodes in a mapping or list of this document, by key or index."""
+        return self._children.get(id(holder), {})
 
     def at(self, line: int) -> Place:
         return Place(self.file, line, lambda: self._quote(line))
@@ -109,6 +117,8 @@ class Document:
         words = f"this is not valid YAML: {error.problem}"
         if re.match(r"[ -]*\t", self._lines[line - 1]):
             words = "a tab indents this line, and YAML allows only spaces"
+        elif self._lines[line - 1].startswith("```"):
+            words = "this line is Markdown's code fence, not YAML. Remove it"
         elif "\xa0" in "".join(self._lines[max(0, line - 2) : line]):
             words += "; YAML does not take the no-break space on or above this line for a space"
         elif error.context and error.context_mark:
@@ -122,7 +132,7 @@ class _Builder:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._events: Iterator[Any] = yaml.parse(document.source, _LOADER)
-        self._anchors: dict[str, _Node] = {}
+        self._anchors: dict[str, Node] = {}
         self._aliased = 0
 
     def build(self) -> Json:
@@ -138,7 +148,7 @@ class _Builder:
         self._document._children[0] = {None: root}
         return root.value
 
-    def _node(self, event: Any, depth: int) -> _Node:
+    def _node(self, event: Any, depth: int) -> Node:
         kind, line = type(event), event.start_mark.line + 1
         if kind is yaml.AliasEvent:
             return self._alias(event, depth)._replace(line=line)
@@ -148,8 +158,9 @@ class _Builder:
             )
         if kind is yaml.ScalarEvent:
             text = event.value
-            value = text if event.style or event.tag else _scalar(text)
-            node = _Node(value, line, text, 10 + len(text))
+            is_plain = not (event.style or event.tag)
+            value = _scalar(text) if is_plain else text
+            node = Node(value, line, text, 10 + len(text), 0, is_plain)
         elif depth >= MAX_DEPTH:
             raise self._error(f"values are nested more than {MAX_DEPTH} deep", event)
         else:
@@ -160,12 +171,12 @@ class _Builder:
             self._document._children[id(value)] = children
             size = 10 + sum(child.size for child in children.values())
             height = 1 + max((child.depth for child in children.values()), default=0)
-            node = _Node(value, line, None, size, height)
+            node = Node(value, line, None, size, height)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _alias(self, event: Any, depth: int) -> _Node:
+    def _alias(self, event: Any, depth: int) -> Node:
         node = self._anchors.get(event.anchor)
         if node is None:
             words = f"no anchor &{event.anchor} comes before this; quote a * that is a glob"
@@ -177,15 +188,15 @@ class _Builder:
             raise self._error(f"values are nested more than {MAX_DEPTH} deep", event)
         return node
 
-    def _items(self, depth: int) -> dict[Any, _Node]:
-        items: dict[Any, _Node] = {}
+    def _items(self, depth: int) -> dict[Any, Node]:
+        items: dict[Any, Node] = {}
         while type(event := next(self._events)) is not yaml.SequenceEndEvent:
             items[len(items)] = self._node(event, depth)
         return items
 
-    def _members(self, depth: int) -> dict[Any, _Node]:
-        members: dict[Any, _Node] = {}
-        merged: dict[Any, _Node] = {}
+    def _members(self, depth: int) -> dict[Any, Node]:
+        members: dict[Any, Node] = {}
+        merged: dict[Any, Node] = {}
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
             key = self._node(event, depth)
             if key.text is None:
@@ -195,7 +206,13 @@ class _Builder:
                 raise self._error(
                     f"the key `{key.text}` is repeated (first on line {first})", event
                 )
-            value, _, text, size, height = self._node(next(self._events), depth)
+            value, _, text, size, height, is_plain = self._node(next(self._events), depth)
+            if is_plain and text == "" and not self._has_colon(event):
+                words = (
+                    f"`{key.text}` is read as a key with no value. Inside {{...}}, put a space "
+                    "after each colon, quote text that has a comma, and write 1000 for 1,000"
+                )
+                raise self._error(words, event)
             if key.text == "<<" and not getattr(event, "style", None):
                 if merged:
                     raise self._error("`<<` is repeated; give it a list: [*a, *b]", event)
@@ -204,8 +221,12 @@ class _Builder:
                         raise self._error("`<<` merges mappings only", event)
                     merged = self._document._children[id(source)] | merged
             else:
-                members[key.text] = _Node(value, key.line, text, size + key.size, height)
+                members[key.text] = Node(value, key.line, text, size + key.size, height, is_plain)
         return merged | members
+
+    def _has_colon(self, key: Any) -> bool:
+        line: str = self._document._lines[key.end_mark.line]
+        return line[key.end_mark.column :].lstrip().startswith(":")
 
     def _error(self, words: str, event: Any) -> UsageError:
         return UsageError(words, self._document.at(event.start_mark.line + 1))

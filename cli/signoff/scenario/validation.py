@@ -8,6 +8,7 @@ from pydantic_core import ErrorDetails
 
 from signoff.errors import UsageError, did_you_mean
 from signoff.scenario.document import Document
+from signoff.scenario.typos import check_matcher, check_tool
 from signoff.values import Json, brief
 
 SpecT = TypeVar("SpecT", bound=BaseModel)
@@ -27,15 +28,34 @@ _EXPECTED = {
 def validate(document: Document, model: type[SpecT]) -> SpecT:
     _keep_text(document)
     try:
-        return model.model_validate(document.value)
+        spec = model.model_validate(document.value)
     except ValidationError as error:
-        found = error.errors()
+        raise _errors(document, model, error.errors()) from None
+    _check_rules(document)
+    return spec
+
+
+def _check_rules(document: Document) -> None:
+    root = document.value
+    for gated in _at(root, "gated"):
+        for node in document.children(gated).values():
+            check_tool(document, node)
+    rules = (*_at(root, "policy", "*"), *_at(root, "turns", "*", "policy", "*"))
+    for rule in (*rules, *_at(root, "gated", "*")):
+        for key, node in document.children(rule).items():
+            if key == "tool":
+                check_tool(document, node)
+            elif key in ("args", "message", "value"):
+                check_matcher(document, node)
+
+
+def _errors(document: Document, model: type[BaseModel], found: list[ErrorDetails]) -> UsageError:
     # A misspelt key also makes the right one seem missing.
     typos = {each["loc"][:-1] for each in found if each["type"] == "extra_forbidden"}
     found = [each for each in found if each["type"] != "missing" or each["loc"][:-1] not in typos]
     first, *more = (_error(document, model, each) for each in found[:10])
     first.message += "".join(f"\n{other}" for other in more)
-    raise first
+    return first
 
 
 def _error(document: Document, model: type[BaseModel], found: ErrorDetails) -> UsageError:
