@@ -25,9 +25,12 @@ class Filter:
     shard: tuple[int, int] = (1, 1)
 
     def wants(self, source: Source[ScenarioSpec], options: Options) -> bool:
-        tags = [tag for each in (source, *options.defaults_for(source)) for tag in each.spec.tags]
-        tagged = not self.tags or any(tag in tags for tag in self.tags)
-        return tagged and (not self.keyword or self.keyword.casefold() in _names(source).casefold())
+        if self.keyword and self.keyword.casefold() not in _names(source).casefold():
+            return False
+        if not self.tags:
+            return True
+        sources = (source, *options.defaults_for(source))
+        return any(tag in each.spec.tags for each in sources for tag in self.tags)
 
     def is_in_shard(self, source: Source[ScenarioSpec]) -> bool:
         """By name alone, so a scenario keeps its shard wherever it is and whatever is added."""
