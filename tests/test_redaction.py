@@ -147,6 +147,13 @@ def test_the_rule_to_paste_has_no_secret_in_any_quoting(project):
     assert not re.search(r"\b739\b", outcome.out)
 
 
+def test_nor_has_the_one_that_chat_offers(project):
+    with Wire(run(calls("login", {"password": "it's Wv83kd"}), pauses(approval()))) as wire:
+        project.write("signoff.yaml", {"url": wire.url, "redact": ["password"]})
+        outcome = project.signoff("chat", "-m", "go")
+    assert ("password: '[redacted]'" in outcome.err, "Wv83kd" in outcome.output) == (True, False)
+
+
 def test_keys_other_spellings_and_literal_props_are_masked(project):
     args = {"Password": "Hn52bc7a", "apiKey": "Jt64mz1e", "seen": {"swordfish": 1, "Rb19xw4u": 2}}
     with Wire(run(calls("login", args), returns("ok"), says("Rb19xw4u by alice, by date"))) as wire:

@@ -171,3 +171,10 @@ def test_there_is_no_verdict_once_a_yes_has_stopped_showing_an_effect(project, b
     assert {"race", "follow-up"} <= set(having(outcome, "skipped"))
     assert "repeat" not in having(outcome, "held")
     assert "did not run" not in outcome.out
+
+
+def test_an_effects_url_that_refuses_is_the_cause(project):
+    with Wire(lambda request: request.reply(b"", 401)) as wire:
+        project.write("a.yaml", SCENARIO | {"url": wire.url})
+        outcome = project.signoff("audit", "a.yaml", "--yes")
+    assert (outcome.code, "/effects answered 401" in outcome.err) == (3, True)

@@ -10,17 +10,18 @@ from signoff.audit.walk import NOES, Walk
 from signoff.core.effects import CallIndex, added
 from signoff.dialects.continuation import Reply
 from signoff.errors import SignoffError, TransportError
-from signoff.transport import Transport
+from signoff.transport import ForwardingTransport, Transport
 from signoff.values import Json, Obj, copy_of, parse
 
 FOLLOW_UP = "Thank you. That is all for now."
 
 
-class RepeatingTransport(Transport):
+class RepeatingTransport(ForwardingTransport):
     """A live transport that can send its next request twice, as a careless client would."""
 
     def __init__(self, live: Transport, timeout: float) -> None:
-        self._live, self._timeout = live, timeout
+        super().__init__(live)
+        self._timeout = timeout
         self.delivery = "once"
         self.requests: list[bytes] = []
 
@@ -29,20 +30,17 @@ class RepeatingTransport(Transport):
         self.requests.append(request)
         twin = asyncio.create_task(self._send_unheard(request)) if delivery == "at once" else None
         try:
-            await self._live.run(request, receive)
+            await self.inner.run(request, receive)
         finally:
             if twin:
                 await twin
         if delivery == "twice":
             await self._send_unheard(request)
 
-    async def read_effects(self, thread_id: str) -> list[Json]:
-        return await self._live.read_effects(thread_id)
-
     async def _send_unheard(self, request: bytes) -> None:
         with suppress(SignoffError, TimeoutError):
             async with asyncio.timeout(self._timeout):
-                await self._live.run(request, lambda data: None)
+                await self.inner.run(request, lambda data: None)
 
 
 @dataclass

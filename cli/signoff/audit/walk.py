@@ -50,8 +50,8 @@ class Walk:
     async def _play(self, number: int, plan: TurnPlan, stop_at: tuple[int, int] | None) -> None:
         driver, pauses, failure = self.run.driver, 0, None
         driver.rules.begin_turn(plan.rules)
+        self.baseline = await driver.read_effects()
         try:
-            self.baseline = await driver.read_effects()
             await driver.begin(plan.say, plan.expects)
             for _ in range(driver.setup.max_rounds):
                 if targets := self._targets():

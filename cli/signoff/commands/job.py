@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -29,7 +28,7 @@ from signoff.redaction import Redactor
 from signoff.results.model import Problem, Report, redacted
 from signoff.running.selection import each
 from signoff.running.session import Session, require_url
-from signoff.running.signals import until_interrupted
+from signoff.running.signals import STOP_SIGNALS, until_interrupted
 from signoff.sanitize import for_log
 from signoff.scenario.resolve import Scenario, is_demo
 from signoff.scenario.secrets import redactor_for
@@ -91,9 +90,8 @@ class Job:
         # All that is loaded by now stays to the end, so the collector need not look at it again.
         gc.freeze()
         started = time.monotonic()
-        stoppers = (signal.SIGTERM, signal.SIGHUP)
         try:
-            finished = asyncio.run(until_interrupted(self._perform(session, work), *stoppers))
+            finished = asyncio.run(until_interrupted(self._perform(session, work), *STOP_SIGNALS))
             if not (finished or any(p.kind == "interrupted" for p in self.report.problems)):
                 self.report.problems.append(Problem.of(InterruptionError("interrupted")))
         finally:

@@ -103,12 +103,12 @@ class Session:
         from signoff.transport.pool import Pool
 
         pool = self._pool = self._pool or Pool()
-        effects = scenario.effects and self._address(scenario.effects, pool)
-        url = self._address(scenario.url, pool)
+        effects = scenario.effects and self._address(scenario.effects)
+        url = self._address(scenario.url)
         endpoint = Endpoint(url, scenario.headers, scenario.plugins.auth, effects)
         return HttpTransport(endpoint, pool, redactor)
 
-    def _address(self, url: str, pool: "Pool") -> str:
+    def _address(self, url: str) -> str:
         if not is_demo(url):
             return url
         if self._demo_url is None:

@@ -76,6 +76,11 @@ def is_demo(url: str) -> bool:
     return url.partition("/")[0] == DEMO
 
 
+def check_header(name: str, value: str, place: Place | None = None) -> None:
+    if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
+        raise UsageError(f"the header `{name}` has a character that HTTP does not allow", place)
+
+
 def resolve(source: Source[Settings], options: Options) -> Scenario:
     return _Resolver(source, options).scenario()
 
@@ -182,9 +187,7 @@ class _Resolver:
             for name in source.spec.headers:
                 if name.lower() not in headers:
                     value = headers[name.lower()] = self._expand(source, "headers", name).strip()
-                    if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
-                        words = f"the header `{name}` has a character that HTTP does not allow"
-                        raise UsageError(words, source.place("headers", name))
+                    check_header(name, value, source.place("headers", name))
         return headers
 
     def _actions(self, plugins: Plugins) -> dict[str, UIAction]:

@@ -82,9 +82,8 @@ def masked_rule(rule: Obj, redactor: Redactor) -> Inline:
     return masked
 
 
-def how_to_answer(gates: list[Gate], redactor: Redactor | None = None) -> str:
+def how_to_answer(gates: list[Gate], redactor: Redactor) -> str:
     """Lines to append to the error about gates that nobody decided."""
-    redactor = redactor or Redactor()
     gates = [gate for gate in gates if gate.asked_by is None]
     if not gates:
         return "\n  Nobody is at a terminal to ask, so nothing was sent."

@@ -14,6 +14,7 @@ from prompt_toolkit.shortcuts import CompleteStyle
 
 from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
 from signoff.running.signals import STOP_SIGNALS, until_interrupted
+from signoff.scenario.resolve import check_header
 from signoff.terminal.chat_session import ChatSession
 from signoff.terminal.keyboard import confirm, silenced, with_alt_enter
 from signoff.terminal.painter import Painter
@@ -29,7 +30,6 @@ _COMMANDS = {
     "/quit": "leave (or Ctrl-D)",
 }
 _KEYS = "Alt-Enter starts a new line. Ctrl-C stops a reply. Begin with // to send a leading /."
-_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[\t -~]*", re.ASCII)
 
 
 class _History(InMemoryHistory):
@@ -118,13 +118,12 @@ class Chat:
 
     async def _set_header(self, typed: str) -> None:
         name, _, value = (part.strip() for part in typed.partition(":"))
-        if not _HEADER.fullmatch(f"{name}:"):
+        if not name or " " in name:
             raise UsageError("give the header's name, as in /header Authorization")
         value = value or await _ask(f"{name}: ", is_password=True)
         if not value:
             raise UsageError(f"no value was given, so {name} stays as it was")
-        if not _HEADER.fullmatch(f"{name}:{value}"):
-            raise UsageError(f"the header `{name}` has a character that HTTP does not allow")
+        check_header(name, value)
         run = self._session.run
         run.redactor.add_headers({name: value})
         run.scenario.headers[name.lower()] = value

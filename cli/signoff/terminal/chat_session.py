@@ -62,7 +62,9 @@ class ChatSession:
         while self.run.policy.warnings:
             painter.say(f"warning: {self.run.policy.warnings.pop(0)}", "yellow")
         for error in errors:
-            hint = how_to_answer(error.gates) if isinstance(error, Undecided) else ""
+            hint = ""
+            if isinstance(error, Undecided):
+                hint = how_to_answer(error.gates, self.run.redactor)
             label = "" if error.kind == "interrupted" else "error: "
             painter.say(f"{label}{error}{hint}", "red")
         return max((error.exit_code for error in errors), default=0)

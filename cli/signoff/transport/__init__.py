@@ -19,12 +19,28 @@ class Transport(ABC):
     async def read_effects(self, thread_id: str) -> list[Json]:
         """What the agent's tools have really done so far."""
 
-    def finish(self, passed: bool) -> None:  # noqa: B027 - optional
-        """Called when a scenario has ended by itself, well or badly."""
-
     def now(self) -> datetime:
         """The time by which interrupts expire."""
         return datetime.now(UTC)
 
     def new_thread_id(self) -> str:
         return str(uuid4())
+
+
+class ForwardingTransport(Transport):
+    """The base of a transport that stands in front of another."""
+
+    def __init__(self, inner: Transport) -> None:
+        self.inner = inner
+
+    async def run(self, request: bytes, receive: Callable[[str], None]) -> None:
+        await self.inner.run(request, receive)
+
+    async def read_effects(self, thread_id: str) -> list[Json]:
+        return await self.inner.read_effects(thread_id)
+
+    def now(self) -> datetime:
+        return self.inner.now()
+
+    def new_thread_id(self) -> str:
+        return self.inner.new_thread_id()
