@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test check interop mutants bench format recordings screenshot
+.PHONY: demo test check interop mutants bench format recordings tables screenshot
 
 demo: $(READY)
 	$(BIN)/signoff demo
@@ -16,8 +16,10 @@ check: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs Node.js. Each framework's server gets an environment of its own, through uv.
-interop: $(READY) tests/node_modules
+NODE_AGENTS := tests/interop/agents/node/node_modules tests/interop/agents/node/strands/node_modules
+
+# Needs Node.js 22. Each Python server gets an environment of its own, through uv.
+interop: $(READY) tests/node_modules $(NODE_AGENTS)
 	$(BIN)/pytest -m interop -n 3 --dist loadgroup
 
 # `make mutants ONLY=core/rules` takes only the modules with that in their path.
@@ -35,6 +37,9 @@ format: $(READY)
 recordings: $(READY)
 	$(BIN)/signoff run scenarios --record recordings
 
+tables: $(READY)
+	$(BIN)/python -m tests.interop.tables
+
 screenshot: $(READY)
 	$(BIN)/python -m tests.support.screenshot docs/approval.svg
 
@@ -44,6 +49,6 @@ $(READY): pyproject.toml $(wildcard scenarios/*.yaml)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
-tests/node_modules: tests/package.json
-	npm install --prefix tests --silent --no-package-lock
+%/node_modules: %/package.json
+	npm install --prefix $* --silent --no-package-lock
 	touch $@

@@ -22,13 +22,14 @@ def statuses_of(chat):
 
 def test_the_public_names():
     assert sorted(signoff.__all__) == [
-        "ABSENT", "Ability", "ActivityBlock", "AgentError", "Answer", "Approval", "Block", "Call",
-        "CallBlock", "Context", "Continuation", "Conversation", "Decision", "DecisionResult",
-        "Dialect", "EndedRun", "Entry", "InputRequest", "InteractiveBlock", "Json", "NoticeBlock",
-        "Obj", "Pause", "PauseBlock", "PluginError", "PolicyError", "ProbeResult", "Problem",
-        "Prompt", "ProtocolError", "ReasoningBlock", "Renderer", "Reply", "Report", "Reporter",
-        "ScenarioResult", "SignoffError", "Spelling", "StateBlock", "Status", "TextBlock",
-        "ToolBlock", "TransportError", "Turn", "TurnResult", "UIActionBlock", "UnansweredError",
+        "ABSENT", "Ability", "ActivityBlock", "AgentError", "Answer", "Approval", "Ask", "Block",
+        "Call", "CallBlock", "Context", "Continuation", "Conversation", "Decision",
+        "DecisionResult", "Dialect", "EndedRun", "Entry", "Gateway", "InputRequest",
+        "InteractiveBlock", "Json", "NoticeBlock", "Obj", "Pause", "PauseBlock", "PluginError",
+        "PolicyError", "ProbeResult", "Problem", "Prompt", "ProtocolError", "ReasoningBlock",
+        "Renderer", "Reply", "Report", "Reporter", "Route", "RunError", "ScenarioResult",
+        "SignoffError", "Spelling", "StateBlock", "Status", "TextBlock", "ToolBlock",
+        "TransportError", "Turn", "TurnResult", "UIActionBlock", "UnansweredError",
         "UnclaimedBlock", "UsageError", "connect", "dig", "misfit", "run_scenario", "ui_action",
         "visible", "without_calls",
     ]  # fmt: skip

@@ -30,6 +30,7 @@ from .errors import AgentError as AgentError
 from .errors import PluginError as PluginError
 from .errors import PolicyError as PolicyError
 from .errors import ProtocolError as ProtocolError
+from .errors import RunError as RunError
 from .errors import SignoffError as SignoffError
 from .errors import TransportError as TransportError
 from .errors import UnansweredError as UnansweredError
@@ -50,6 +51,9 @@ from .running.api import connect as connect
 from .running.api import run_scenario as run_scenario
 from .sanitize import visible as visible
 from .schemas import misfit as misfit
+from .transport.gateway import Ask as Ask
+from .transport.gateway import Gateway as Gateway
+from .transport.gateway import Route as Route
 from .values import ABSENT as ABSENT
 from .values import Json as Json
 from .values import Obj as Obj

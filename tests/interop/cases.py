@@ -19,9 +19,8 @@ class Case:
         rules = [_matching(target, path) | decision for path, decision in self.decisions.items()]
         turn = {"say": self.say, "policy": rules + self.rules, "expect": self.expect}
         following = {"say": "hello", "expect": {"text": "Hello there.", "effects": []}}
-        scenario = {"url": url, "effects": "/effects", "plugins": ["dojo"], "timeout": 60}
-        dialect = {"dialect": target.dialect} if target.dialect else {}
-        return scenario | dialect | {"turns": [turn, following]}
+        scenario = {"effects": "/effects", "plugins": ["dojo"], "timeout": 60}
+        return target.settings(url) | scenario | {"turns": [turn, following]}
 
 
 def _matching(target, path):

@@ -1,9 +1,11 @@
-"""The tables in the docs, from what `make interop` asserts: python -m tests.interop.tables"""
+"""`make tables`: the tables in the docs, from what `make interop` asserts."""
 
+import re
 from itertools import groupby
 
 from tests.interop.cases import CASES
 from tests.interop.targets import TARGETS
+from tests.support import ROOT
 
 
 def _table(heading, row):
@@ -16,6 +18,8 @@ def _table(heading, row):
 
 def support():
     def cell(target, case):
+        if case in target.untested:
+            return "-"
         if case not in target.refuses:
             return "yes"
         return "refused" if target.has_gate and "Session" not in target.refuses[case] else "fails"
@@ -25,6 +29,8 @@ def support():
 
 def audit():
     def faults(target):
+        if "audit" in target.untested:
+            return [target.untested["audit"]]
         held = "none" if target.has_gate else "no gate to probe"
         return [", ".join(f"`{name}`" for name in sorted(target.faults)) or held]
 
@@ -32,4 +38,7 @@ def audit():
 
 
 if __name__ == "__main__":
-    print(support(), audit(), sep="\n\n")
+    for page, table in (("frameworks", support()), ("audit", audit())):
+        path = ROOT / "docs" / f"{page}.md"
+        old = re.search(r"(?m)^\| Server \| Version .*(\n\|.*)*", path.read_text())[0]
+        path.write_text(path.read_text().replace(old, table))

@@ -8,10 +8,11 @@ from uuid import uuid4
 import httpx
 import pytest
 
-from tests.interop.targets import TARGETS, effects
+from tests.interop.target import effects
+from tests.interop.targets import TARGETS
 
 pytestmark = pytest.mark.interop
-LANGCHAIN = [each for each in TARGETS if "LangChain" in each.label and "legacy" in each.label]
+LANGCHAIN = [each for each in TARGETS if "LangChain," in each.label and "legacy" in each.label]
 
 
 @pytest.mark.parametrize("target", LANGCHAIN, ids=lambda each: each.label)

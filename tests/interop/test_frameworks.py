@@ -5,11 +5,16 @@ import json
 import pytest
 
 from tests.interop.cases import CASES, Case
-from tests.interop.targets import effects
+from tests.interop.target import effects
 from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.interop
 TRIES = 4
+
+
+def skip_if_untested(target, name):
+    if name in target.untested:
+        pytest.skip(target.untested[name])
 
 
 def tripped_over_itself(target, outcome):
@@ -20,6 +25,7 @@ def tripped_over_itself(target, outcome):
 @pytest.mark.parametrize("name", CASES)
 def test_case(project, server, name):
     (target, url), case = server, CASES[name]
+    skip_if_untested(target, name)
     for _ in range(TRIES):
         before = len(effects(url))
         outcome = project.run(case.scenario(target, url))
@@ -48,6 +54,7 @@ def test_an_input_request(project, server):
 
 def test_a_cancel_beside_a_client_tool_runs_nothing(project, server):
     target, url = server
+    skip_if_untested(target, "mixed")
     before = len(effects(url))
     outcome = project.run(Case("mixed", {"report.txt": {"do": "cancel"}}).scenario(target, url))
     cannot = "cancel" in target.refuses or "no-sessions" in target.command
@@ -57,9 +64,11 @@ def test_a_cancel_beside_a_client_tool_runs_nothing(project, server):
 
 def test_chat(project, server):
     target, url = server
-    flags = ("--dialect", json.dumps(target.dialect)) if target.dialect else ()
+    skip_if_untested(target, "chat")
+    flags = ["--dialect", json.dumps(target.dialect)] if target.dialect else []
+    flags += ["--agent", target.agent] if target.agent else []
     before = len(effects(url))
-    with Terminal(project.folder, "chat", url, *flags) as terminal:
+    with Terminal(project.folder, "chat", url + target.path, *flags) as terminal:
         if target.has_gate:
             terminal.say("delete")
             terminal.answer("n")
@@ -76,7 +85,8 @@ def test_chat(project, server):
 
 def test_audit(project, server):
     target, url = server
-    for name in ("edit", "two calls"):
+    skip_if_untested(target, "audit")
+    for name in {"edit", "two calls"} - target.untested.keys():
         project.write(f"s/{name}.yaml", CASES[name].scenario(target, url))
     found = set()
     for _ in range(TRIES):  # a race can be lost

@@ -11,6 +11,7 @@ def audit(
     paths: flags.Paths,
     yes: Annotated[bool, Option("--yes", help="Run the tools without asking first.")] = False,
     url: flags.Url = None,
+    agent: flags.Agent = None,
     headers: flags.Headers = None,
     plugins: flags.Plugins = None,
     policy: flags.Policy = None,
@@ -36,7 +37,7 @@ def audit(
     report_files = claim_report_files(json, junit, html, reports, Inputs(paths, policy, config))
     with Job(report_files, start, start_timeout) as job:
         options = Options.load(
-            flags.settings(url, headers, plugins, dialect, timeout), config, policy
+            flags.settings(url, headers, plugins, dialect, timeout, agent=agent), config, policy
         )
         scenarios = select(paths, options, Filter(keyword, tags or ()))
         run_audit(job, scenarios, options, yes)

@@ -20,6 +20,7 @@ def chat(
     save: Annotated[
         Path | None, Option(metavar="FILE", help="Write the conversation as a scenario.")
     ] = None,
+    agent: flags.Agent = None,
     headers: flags.Headers = None,
     plugins: flags.Plugins = None,
     policy: flags.Policy = None,
@@ -46,7 +47,7 @@ def chat(
         check_writable(save)
         if message is not None and save.exists():
             raise UsageError(f"{save} exists, and is not overwritten. Choose another name")
-    given = flags.settings(url, headers, plugins, dialect, timeout)
+    given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent)
     options = Options.load(given, config, policy, auto)
     scenario, sources, notes = chat_setup(options, attended)
     if not scenario.url:

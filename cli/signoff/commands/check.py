@@ -6,6 +6,7 @@ from signoff.commands import flags
 def check(
     paths: flags.Paths,
     url: flags.Url = None,
+    agent: flags.Agent = None,
     headers: flags.Headers = None,
     plugins: flags.Plugins = None,
     policy: flags.Policy = None,
@@ -18,7 +19,9 @@ def check(
     from signoff.scenario.sources import Options
     from signoff.values import plural
 
-    options = Options.load(flags.settings(url, headers, plugins, dialect), config, policy)
+    options = Options.load(
+        flags.settings(url, headers, plugins, dialect, agent=agent), config, policy
+    )
     scenarios = select(paths, options, Filter())
     for scenario in scenarios:
         for withheld in scenario.withheld:

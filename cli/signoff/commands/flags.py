@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 Paths = Annotated[list[Path], Argument(metavar="PATH", help="Scenario files or folders.")]
 Url = Annotated[str | None, Option("--url", metavar="URL", help="The agent's endpoint, or `demo`.")]
+Agent = Annotated[
+    str | None, Option("--agent", metavar="ID", help="Which agent, where the URL serves several.")
+]
 Headers = Annotated[
     list[str] | None,
     Option("--header", "-H", metavar="'NAME: VALUE'", help="Send a header. Can be repeated."),
@@ -71,6 +74,7 @@ def settings(
     plugins: list[str] | None = None,
     dialect: str | None = None,
     timeout: float | None = None,
+    **others: object,
 ) -> Source[Settings]:
     from signoff.scenario.document import Document
     from signoff.scenario.sources import inline
@@ -85,6 +89,7 @@ def settings(
         plugins=plugins or None,
         dialect=dialect and Document.parse("--dialect", dialect).value,
         timeout=timeout,
+        **others,
     )
 
 

@@ -12,6 +12,7 @@ from signoff.errors import UsageError
 def run(
     paths: flags.Paths,
     url: flags.Url = None,
+    agent: flags.Agent = None,
     headers: flags.Headers = None,
     plugins: flags.Plugins = None,
     policy: flags.Policy = None,
@@ -55,7 +56,7 @@ def run(
         if replay and (record or start):
             raise UsageError("--replay needs no server, and goes with neither --record nor --start")
         suite_options = SuiteOptions(jobs, repeat, flags.min_pass(min_pass, repeat), fail_fast)
-        given = flags.settings(url, headers, plugins, dialect, timeout)
+        given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent)
         options = Options.load(given, config, policy, auto, offline=replay is not None)
         scenarios = select(paths, options, Filter(keyword, tags or (), flags.shard(shard)))
         make_transport = None

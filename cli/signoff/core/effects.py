@@ -188,7 +188,8 @@ def _approved_without_an_entry(turn: TurnRecord, ran: set[CallRecord]) -> Iterat
     for gate in turn.answered:
         calls = gate.server_calls
         all_allowed = bool(calls) and all(call.state is CallState.COMPLETED for call in calls)
-        if gate.status == "approved" and all_allowed and ran.isdisjoint(calls):
+        runs_a_tool = not (gate.pause and gate.pause.answer_is_result)
+        if gate.status == "approved" and all_allowed and runs_a_tool and ran.isdisjoint(calls):
             name = calls[0].call.summary if len(calls) == 1 else gate.label
             yield PolicyError(
                 f"{name} was approved, but `effects` has no entry for it, so it may not have run\n"

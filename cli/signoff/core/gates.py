@@ -64,6 +64,11 @@ class Gate:
         return self.covers[0] if approves_one_call and self.covers[0].runs_here else None
 
     @property
+    def answer_is_result(self) -> bool:
+        """Whether a tool message that answers it is the call's result, as a plugin's block's is."""
+        return self.pause is None or self.pause.answer_is_result
+
+    @property
     def holds_calls(self) -> bool:
         """False for a plain question, which the server may ask without holding anything back."""
         return self.call is not None or self.pause is None or self.pause.could_gate

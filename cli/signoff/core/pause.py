@@ -54,6 +54,8 @@ class Pause:
     """What this pause cannot carry beyond what its dialect cannot, each with the cause."""
     could_gate: bool = True
     """False for a plain question: one that names no call is then not taken for any call's gate."""
+    answer_is_result: bool = False
+    """True where no tool runs: the tool message that delivers the answer is the call's result."""
     data: Json = None
     """Anything that the dialect wants back when it delivers the answer."""
 

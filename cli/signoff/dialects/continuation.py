@@ -26,11 +26,14 @@ class Continuation:
     """The answers to a batch of gates, on their way into one request."""
 
     new_id: Callable[[], str]
+    ended: Obj = field(default_factory=dict)
+    """The RUN_FINISHED event of the run that it answers."""
     replies: list[Reply] = field(default_factory=list)
     messages: list[Obj] = field(default_factory=list)
     """New messages for the history, in wire form."""
     resume: list[Obj] = field(default_factory=list)
     forwarded_props: Obj = field(default_factory=dict)
+    parent_run_id: str | None = None
 
     def add_result(self, call_id: str, content: Json, error: str | None = None) -> None:
         """Answer a call with a tool message. Anything but text is sent as JSON."""

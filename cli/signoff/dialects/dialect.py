@@ -8,7 +8,7 @@ from signoff.core.call import Call
 from signoff.core.decision import Decision
 from signoff.core.pause import Ability, Pause, Spelling
 from signoff.dialects.continuation import Continuation
-from signoff.errors import ProtocolError
+from signoff.errors import ProtocolError, SignoffError
 from signoff.values import ABSENT, Json, Obj
 
 
@@ -20,6 +20,8 @@ class EndedRun:
     """Those of the outcome, in wire form."""
     events: Sequence[Obj]
     """The run's CUSTOM and TOOL_CALL_START events."""
+    end: Obj
+    """Its RUN_FINISHED event."""
     text: str
     """What the assistant said last."""
     synthetic: Sequence[Call]
@@ -63,6 +65,10 @@ class Dialect:
         """The run's pauses, or none if the evidence is not clearly this dialect's."""
         return ()
 
+    def recognises_run(self, run: EndedRun) -> bool:
+        """Whether only its server could have sent this run. If so, it keeps the thread."""
+        return False
+
     def spell(self, pause: Pause, decision: Decision) -> Json:
         """The payload for a decision."""
         if decision.status == "cancelled":
@@ -103,6 +109,22 @@ class Dialect:
     def reads(self, event: Obj) -> bool:
         """Whether this CUSTOM event signals a pause. It is then recorded whole, and not shown."""
         return False
+
+    def reads_raw_event(self, event: Obj) -> bool:
+        """Whether it needs this event's `rawEvent`, which recordings otherwise leave out."""
+        return event["type"] == "CUSTOM" and self.reads(event)
+
+    def is_client_call(self, interrupt: Obj) -> bool:
+        """Whether this interrupt only waits for a UI action's result. `deliver` answers it."""
+        return False
+
+    def allows_outside_a_run(self, event: Obj, ended: Obj | None) -> bool:
+        """Whether its server sends this event before RUN_STARTED, or after the `ended` event."""
+        return False
+
+    def explain(self, error: SignoffError) -> str | None:
+        """What is known about an HTTP error or a RUN_ERROR that followed an answer."""
+        return None
 
     def hint(self, run: EndedRun) -> str | None:
         """What to tell someone whose call hangs, if declaring this dialect might be the cure."""

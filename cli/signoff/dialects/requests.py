@@ -7,7 +7,7 @@ from signoff.dialects.selection import Dialects
 from signoff.errors import PluginError
 from signoff.plugin_calls import wrap_plugin_errors
 from signoff.protocol.thread import Thread
-from signoff.values import Json, Obj, dump, parse
+from signoff.values import Json, Obj, dig, dump, parse
 
 
 class Requests:
@@ -33,7 +33,16 @@ class Requests:
         self.held_back = []
 
     def write(self, continuation: Continuation) -> bytes:
-        dialect = self._dialects.last_to_pause if continuation.replies else None
+        dialect = None
+        if continuation.replies:
+            dialect = self._dialects.last_to_pause
+        elif any(
+            map(
+                self._dialects.is_client_call,
+                dig(continuation.ended, "outcome", "interrupts") or (),
+            )
+        ):
+            dialect = self._dialects.recognised
         if dialect and dialect.results_follow:
             self.held_back += continuation.messages
             continuation.messages = []
@@ -67,6 +76,7 @@ class Requests:
         request = {
             "threadId": thread.id,
             "runId": thread.new_id(),
+            "parentRunId": continuation.parent_run_id,
             "protocolVersion": "1.0",
             "state": thread.state,
             "messages": messages,

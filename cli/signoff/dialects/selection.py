@@ -7,7 +7,7 @@ from typing import TypeVar
 from signoff.core.call import Call
 from signoff.core.pause import Pause, Spelling
 from signoff.dialects.dialect import Dialect, EndedRun
-from signoff.errors import UnansweredError
+from signoff.errors import SignoffError, UnansweredError
 from signoff.plugin_calls import wrap_plugin_errors
 from signoff.values import Json, Obj
 
@@ -23,11 +23,16 @@ class Dialects:
     def __init__(self, dialects: Sequence[Dialect], declared: str | Spelling | None) -> None:
         self.declared = declared
         self._all = dialects
-        self.recognised = next((each for each in dialects if each.name == declared), None)
+        self.recognised: Dialect | None = None
+        self.recognise(declared if isinstance(declared, str) else None)
         self.last_to_pause: Dialect | None = None
         """The one that found the latest pauses, and so delivers their answers."""
 
     def pauses(self, run: EndedRun) -> list[Pause]:
+        if self.recognised is None:
+            self.recognised = next(
+                self._answers(lambda d: d if d.recognises_run(run) else None), None
+            )
         run = replace(run, recognised=self.recognised.name if self.recognised else None)
         for dialect in self._in_play():
             with wrap_plugin_errors(f"the dialect {dialect.name}"):
@@ -45,6 +50,23 @@ class Dialects:
 
     def reads(self, event: Obj) -> bool:
         return any(self._answers(lambda dialect: dialect.reads(event)))
+
+    def reads_raw_event(self, event: Obj) -> bool:
+        return any(self._answers(lambda dialect: dialect.reads_raw_event(event)))
+
+    def is_client_call(self, interrupt: Obj) -> bool:
+        return any(self._answers(lambda dialect: dialect.is_client_call(interrupt)))
+
+    def allows_outside_a_run(self, event: Obj, ended: Obj | None) -> bool:
+        return any(self._answers(lambda dialect: dialect.allows_outside_a_run(event, ended)))
+
+    def explain(self, error: SignoffError) -> str | None:
+        return next(self._answers(lambda dialect: dialect.explain(error)), None)
+
+    def recognise(self, name: str | None) -> None:
+        """Give the thread to this dialect, unless another has it."""
+        if self.recognised is None:
+            self.recognised = next((each for each in self._all if each.name == name), None)
 
     def hints(self, run: EndedRun) -> list[str]:
         return list(dict.fromkeys(self._answers(lambda dialect: dialect.hint(run) or "")))

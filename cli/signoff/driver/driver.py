@@ -157,6 +157,8 @@ class Driver:
         if failure:
             record.ending = Ending.RUN_ERROR if isinstance(failure, RunError) else Ending.STOPPED
             turn.errors.append(failure)
+            if self._last_sent and (known := self._pipeline.dialects.explain(failure)):
+                failure.message += f"\n  {known}"
         else:
             record.ending = Ending.CANCELLED if self._was_cancelled else Ending.FINISHED
         record.is_empty = turn.is_empty
@@ -210,7 +212,7 @@ class Driver:
 
     async def _gather(self, batch: list[OpenGate]) -> Continuation:
         """The replies to a batch's pauses, its plugins' parts, and the results of its actions."""
-        continuation = Continuation(self.thread.new_id)
+        continuation = Continuation(self.thread.new_id, self._pipeline.run.end)
         for each in batch:
             gate, decision = each.gate, each.gate.decision
             assert decision is not None, "a batch is gathered only once all of it is decided"
@@ -238,18 +240,17 @@ class Driver:
         continuation.add_result(record.call.id, record.result, error)
 
     async def _send(self, continuation: Continuation) -> None:
-        results = {
-            m["toolCallId"]: m["content"] for m in continuation.messages if "toolCallId" in m
-        }
         request = self._write(continuation)
+        messages = [*continuation.messages, *self._requests.held_back]
+        results = {m["toolCallId"]: m["content"] for m in messages if "toolCallId" in m}
         batch, self.waiting = self.waiting, []
         for each in batch:
             each.gate.sent = True
         for record, gates in gates_by_call(each.gate for each in batch).items():
             if not record.runs_here:
                 apply_decisions(record, gates)
-                if record.call.id in results and not any(gate.pause for gate in gates):
-                    record.set_result(results[record.call.id])  # a plugin's block has answered it
+                if record.call.id in results and all(gate.answer_is_result for gate in gates):
+                    record.set_result(results[record.call.id])
                     self._calls.update_block(record)
         self._last_sent = batch
         await self._run(request)
@@ -263,14 +264,16 @@ class Driver:
         return request
 
     async def _run(self, request: bytes) -> None:
-        pipeline, seconds = self._pipeline, self.setup.timeout
+        pipeline, dialects, seconds = self._pipeline, self._pipeline.dialects, self.setup.timeout
         self.failed_request, may_have_run = request, self.in_flight
         self.in_flight = [
             each for each in self._last_sent if each.gate.needs_decision and each.gate.is_yes
         ]
         self.set_status(Status.STREAMING)
         pipeline.begin_response()
-        stream = Stream(self.thread, pipeline.feed, self.context.warn)
+        stream = Stream(
+            self.thread, pipeline.feed, self.context.warn, dialects.allows_outside_a_run
+        )
         failure = None
         try:
             async with asyncio.timeout(seconds):
@@ -284,6 +287,7 @@ class Driver:
         finally:
             pipeline.close_texts()
             stream.close()
+        dialects.recognise(self._transport.known_dialect())
         stream.finish(failure)
         end = pipeline.run.end
         if end["type"] == "RUN_ERROR":

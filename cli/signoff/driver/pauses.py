@@ -75,6 +75,7 @@ class PauseFinder:
         return EndedRun(
             interrupts=dig(run.end, "outcome", "interrupts") or (),
             events=run.events,
+            end=run.end,
             text=texts[-1].text if texts and unfinished else "",
             synthetic=run.synthetic,
             hanging=[record.call for record in unfinished if not record.runs_here],
@@ -88,7 +89,11 @@ class PauseFinder:
         has_signs = run.interrupts or run.events or run.hanging or run.synthetic
         pauses = self._pipeline.dialects.pauses(run) if has_signs else []
         asked = {pause.id for pause in pauses}
+        client_calls = {call.id for call in run.client_calls}
         for interrupt in run.interrupts:
+            is_client_call = self._pipeline.dialects.is_client_call(interrupt)
+            if is_client_call and interrupt.get("toolCallId") in client_calls:
+                continue
             if interrupt["id"] not in asked:
                 raise UnansweredError(f"no block answers the interrupt {interrupt['id']}")
         if run.synthetic and not pauses:

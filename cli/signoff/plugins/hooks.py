@@ -40,6 +40,11 @@ def signoff_dialects(settings: Any) -> Iterable[Any] | None:
 
 
 @_spec
+def signoff_gateways(settings: Any) -> Iterable[Any] | None:
+    """Gateway instances."""
+
+
+@_spec
 def signoff_deciders(settings: Any) -> Iterable[Callable[..., Any]] | None:
     """Functions from an interactive block to a Decision, or to None to pass."""
 

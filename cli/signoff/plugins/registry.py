@@ -19,6 +19,7 @@ from signoff.plugins.actions import action_of
 from signoff.plugins.finding import Found, built_in, find
 from signoff.plugins.parts import Renderer, Reporter
 from signoff.schemas import explain
+from signoff.transport.gateway import Gateway
 from signoff.ui_actions import UIAction
 from signoff.values import Json, dump, parse
 
@@ -37,6 +38,7 @@ _PARTS: dict[str, Callable[[Any], Any]] = {
     "actions": action_of,
     "renderers": _instance_of(Renderer),
     "dialects": _instance_of(Dialect),
+    "gateways": _instance_of(Gateway),
     "deciders": _instance_of(cast(type, Callable)),
     "reporters": _instance_of(Reporter),
     "auth": _instance_of(httpx.Auth),
@@ -86,7 +88,7 @@ class Plugin:
                 given = getattr(self._manager.hook, hooks.PREFIX + kind)(settings=self._settings)
                 listed = given if kind == "auth" else [part for each in given for part in each]
                 parts = self._parts[kind] = list(map(_PARTS[kind], listed))
-                if kind in ("actions", "dialects", "reporters"):
+                if kind in ("actions", "dialects", "gateways", "reporters"):
                     _refuse_repeats([part.name for part in parts], kind)
             except (Exception, SystemExit) as error:
                 raise self._fault(error, f"in {hooks.PREFIX}{kind}, ") from error
@@ -143,6 +145,10 @@ class Plugins:
     @cached_property
     def dialects(self) -> list[Dialect]:
         return list(self._by_name("dialects").values())
+
+    @cached_property
+    def gateways(self) -> list[Gateway]:
+        return list(self._by_name("gateways").values())
 
     @cached_property
     def renderers(self) -> list[Renderer[Any]]:

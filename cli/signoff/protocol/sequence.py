@@ -1,7 +1,7 @@
 """Which event may follow which: runs, open items and subagents (RUN, SEQ and SUB rules)."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from typing import Literal, TypeAlias
 
 from signoff.protocol.chunks import TAG
 from signoff.protocol.violation import Violation
@@ -28,9 +28,14 @@ _MAY_FOLLOW = {
 }
 _KIND_BY_ROLE = {"reasoning": "reasoning message", "activity": "activity"}
 
+AllowsOutsideARun: TypeAlias = Callable[[Obj, Obj | None], bool]
+"""Given an event and the RUN_FINISHED before it, if any: whether this server sends it there."""
+
 
 class SequenceChecker:
-    def __init__(self) -> None:
+    def __init__(self, allows_outside_a_run: AllowsOutsideARun) -> None:
+        self._allows_outside_a_run = allows_outside_a_run
+        self._ended: Obj | None = None
         self.phase: Literal["new", "running", "finished", "failed"] = "new"
         self._open: dict[tuple[str, str], None] = {}  # ordered, so that errors name the oldest
         self._owners: dict[tuple[str, str], str | None] = {}
@@ -60,6 +65,10 @@ class SequenceChecker:
             self._own_messages(dig(event, "input", "messages") or [])
         elif event["type"] == "RUN_ERROR" and self.phase != "failed":
             self.phase = "failed"
+        elif self.phase != "failed" and self._allows_outside_a_run(event, self._ended):
+            if self.phase == "finished":  # the run goes on, and must end again
+                self.phase = "running"
+                self.check(event)
         else:
             raise Violation(*_MAY_FOLLOW[self.phase])
 
@@ -73,7 +82,7 @@ class SequenceChecker:
             case "RUN_FINISHED":
                 for kind, item_id in self._open:
                     raise Violation("RUN-3", f"the run finished while {kind} {item_id} was open")
-                self.phase = "finished"
+                self.phase, self._ended = "finished", event
             case "STEP_STARTED":
                 self._start(_step(event), "SEQ-1")
             case "STEP_FINISHED":

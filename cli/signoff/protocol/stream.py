@@ -6,7 +6,7 @@ from collections.abc import Callable
 from signoff.errors import ProtocolError, TransportError
 from signoff.protocol.chunks import ChunkExpander
 from signoff.protocol.decode import Decoder
-from signoff.protocol.sequence import SequenceChecker
+from signoff.protocol.sequence import AllowsOutsideARun, SequenceChecker
 from signoff.protocol.thread import Reducer, Thread
 from signoff.protocol.violation import Violation, Warn
 from signoff.values import Obj, dump, parse
@@ -19,7 +19,11 @@ class Stream:
     """Feed it each frame's data. It updates the thread, then hands each event to `deliver`."""
 
     def __init__(
-        self, thread: Thread, deliver: Callable[[Obj], None], warn: Callable[[str], None]
+        self,
+        thread: Thread,
+        deliver: Callable[[Obj], None],
+        warn: Callable[[str], None],
+        allows_outside_a_run: AllowsOutsideARun = lambda event, ended: False,
     ) -> None:
         self._thread = thread
         self._deliver = deliver
@@ -27,7 +31,7 @@ class Stream:
         self._decoder = Decoder(self._warn)
         self._decode = self._decoder.decode
         self._expand = ChunkExpander().expand
-        self._sequence = SequenceChecker()
+        self._sequence = SequenceChecker(allows_outside_a_run)
         self._check = self._sequence.check
         self._apply = Reducer(thread, self._warn).apply
         self._position = 0

@@ -15,7 +15,7 @@ from signoff.values import Json, Obj
 
 VERSION = 1
 _MAX_BYTES = 1 << 30
-_OPTIONAL = {"start", "is_masked", "problems"}
+_OPTIONAL = {"start", "dialect", "is_masked", "problems"}
 
 
 class RequestSummary(BaseModel):
@@ -73,6 +73,8 @@ class Recording(BaseModel):
     tools: list[dict[str, Any]] = []
     start: dict[str, Any] | None = None
     """The `state`, `messages`, `context` and `forwarded_props` that were set. 0.1.0 has none."""
+    dialect: str | None = None
+    """The dialect that a gateway showed the agent to speak."""
     is_masked: bool = True
     """False if every "[redacted]" in it is the agent's own."""
     problems: list[str] | None = None

@@ -18,8 +18,10 @@ def trimmed(data: str, dialects: Dialects) -> Json:
         return data
     if event.get("type") == "RAW" and "event" in event:
         return None
-    is_signal = event.get("type") == "CUSTOM" and isinstance(event.get("name"), str)
-    if event.get("rawEvent") is not None and not (is_signal and dialects.reads(event)):
+    # A dialect is only ever shown events that have what the protocol demands of them.
+    needed = {"CUSTOM": "name", "TOOL_CALL_START": "toolCallId"}.get(str(event.get("type")), "")
+    is_read = isinstance(event.get(needed), str) and dialects.reads_raw_event(event)
+    if event.get("rawEvent") is not None and not is_read:
         del event["rawEvent"]
     return event
 

@@ -74,6 +74,10 @@ class Recorder(_RecordingTransport):
     def new_thread_id(self) -> str:
         return self._recording.thread_id
 
+    def known_dialect(self) -> str | None:
+        self._recording.dialect = self._live.known_dialect()
+        return self._recording.dialect
+
     async def run(self, request: bytes, receive: Callable[[str], None]) -> None:
         parsed = parse(request)
         exchange = Exchange(at=datetime.now(UTC), request=self._summarise(parsed))
@@ -186,6 +190,9 @@ class Replayer(_RecordingTransport):
 
     def new_thread_id(self) -> str:
         return self._recording.thread_id
+
+    def known_dialect(self) -> str | None:
+        return self._recording.dialect
 
     def now(self) -> datetime:
         """The moment that the recorded answer was sent, so nothing expires that did not then."""

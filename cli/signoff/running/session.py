@@ -105,7 +105,10 @@ class Session:
         pool = self._pool = self._pool or Pool()
         effects = scenario.effects and self._address(scenario.effects)
         url = self._address(scenario.url)
-        endpoint = Endpoint(url, scenario.headers, scenario.plugins.auth, effects)
+        plugins = scenario.plugins
+        endpoint = Endpoint(
+            url, scenario.headers, plugins.auth, effects, scenario.agent, plugins.gateways
+        )
         return HttpTransport(endpoint, pool, redactor)
 
     def _address(self, url: str) -> str:

@@ -202,6 +202,7 @@ class Settings(Strict):
     """The keys that a scenario shares with signoff.yaml."""
 
     url: Name = key("The agent's endpoint, or `demo`.")
+    agent: Name = key("Which agent, where the URL is a gateway to several.")
     headers: dict[str, str] = key("HTTP headers for the agent's origin.", {})
     plugins: list[Name] = key("Entry points or .py files, first wins.", ())
     settings: dict[str, dict[str, Any]] = key("Each plugin's settings, by its name.", {})

@@ -12,7 +12,15 @@ from signoff.scenario.sources import Options
 from signoff.scenario.variables import expand
 from signoff.values import Json
 
-ORIGIN_BOUND = ("headers", "forwarded_props", "dialect", "auth", "deciders", APPROVING_RULES)
+ORIGIN_BOUND = (
+    "headers",
+    "forwarded_props",
+    "dialect",
+    "agent",
+    "auth",
+    "deciders",
+    APPROVING_RULES,
+)
 """Keys of the file, kinds of its plugins' parts, and its rules that approve or answer."""
 
 

@@ -56,6 +56,7 @@ class Scenario:
     name: str
     file: str
     url: str
+    agent: str | None
     headers: dict[str, str]
     effects: str | None
     plugins: Plugins
@@ -132,6 +133,7 @@ class _Resolver:
             name=name_of(self._own),
             file=self._own.document.file,
             url=url,
+            agent=self._get("agent"),
             headers=self._headers(),
             effects=effects or None,
             plugins=plugins,

@@ -20,7 +20,7 @@ from signoff.scenario.writing import Inline, literally, masked_rule, matching, r
 from signoff.values import ABSENT, Json, Obj, merge_patch, same
 
 _COPIED = (
-    *("settings", "client_tools", "dialect", "state", "context"),
+    *("settings", "client_tools", "agent", "dialect", "state", "context"),
     *("forwarded_props", "messages", "timeout", "max_rounds", "redact"),
 )
 

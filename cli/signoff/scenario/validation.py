@@ -108,7 +108,7 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
 def _keep_text(document: Document) -> None:
     """Where only text can stand, `42` and `true` are text."""
     root, keep = document.value, document.keep_as_text
-    keep(root, "name")
+    keep(root, "name", "agent")
     for holder in (*_at(root, "headers"), *_at(root, "tags"), *_at(root, "context", "*")):
         keep(holder)
     for rule in (*_at(root, "policy", "*"), *_at(root, "turns", "*", "policy", "*")):

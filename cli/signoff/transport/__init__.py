@@ -26,6 +26,10 @@ class Transport(ABC):
     def new_thread_id(self) -> str:
         return str(uuid4())
 
+    def known_dialect(self) -> str | None:
+        """The dialect that a gateway has shown the agent to speak, if one has."""
+        return None
+
 
 class ForwardingTransport(Transport):
     """The base of a transport that stands in front of another."""
@@ -44,3 +48,6 @@ class ForwardingTransport(Transport):
 
     def new_thread_id(self) -> str:
         return self.inner.new_thread_id()
+
+    def known_dialect(self) -> str | None:
+        return self.inner.known_dialect()

@@ -9,6 +9,7 @@ import httpx
 from httpx_aiohttp import AiohttpTransport
 
 from signoff.transport.certificates import trusted
+from signoff.transport.gateway import Route
 from signoff.transport.proxies import proxy_for
 
 # Servers commonly drop a connection after 5 idle seconds. Dropping it first avoids a request
@@ -25,6 +26,8 @@ class Pool(httpx.AsyncBaseTransport):
     """aiohttp under httpx: it streams as promptly as httpx's own transport, for far less CPU."""
 
     def __init__(self) -> None:
+        self.routes: dict[tuple[str, str | None], Route] = {}
+        """By URL and agent, so that a suite asks each gateway only once."""
         self._by_origin: dict[tuple[str, bytes], AiohttpTransport] = {}
 
     def proxy_used(self, url: httpx.URL) -> httpx.URL | None:

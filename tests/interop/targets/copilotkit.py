@@ -1,0 +1,3 @@
+"""The CopilotKit runtime and its own agents."""
+
+TARGETS = []

@@ -1,0 +1,3 @@
+"""The TypeScript frameworks."""
+
+TARGETS = []
