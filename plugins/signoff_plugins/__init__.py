@@ -3,6 +3,10 @@
 # In precedence order, after every declared plugin. `dojo` is not here: it must be declared.
 ALWAYS_ON = (
     "handlers",
+    "copilotkit_runtime",
+    "dialects.crewai",
+    "dialects.mastra",
+    "dialects.tanstack",
     "dialects.langchain",
     "dialects.langgraph",
     "dialects.adk",
@@ -10,6 +14,7 @@ ALWAYS_ON = (
     "dialects.strands",
     "dialects.ag2",
     "dialects.dotnet",
+    "dialects.copilotkit",
     "dialects.standard",
     "dialects.agno",
     "renderers",

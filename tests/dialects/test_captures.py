@@ -1,22 +1,14 @@
 """How each dialect reads what its real server sent. test_requests.py has what is sent back."""
 
-import json
-from pathlib import Path
 
 import pytest
 
-from tests.support.library import APPROVE, REJECT, against, fails_with, kinds, payloads
-from tests.support.wire import frames
+from tests.support.captures import captured
+from tests.support.library import APPROVE, REJECT, fails_with, kinds, payloads
 
 EDIT = APPROVE | {"edit": {"path": "edited.txt"}}
 SPLIT = [{"args": {"path": "a.txt"}} | APPROVE, REJECT | {"reason": "keep"}]
 TRUE_OR_FALSE = {"approve": True, "reject": False}
-
-
-def captured(name, *rules, change=lambda text: text, **keys):
-    text = change((Path(__file__).parent / "captures" / f"{name}.json").read_text())
-    runs = map(frames, json.loads(text)["runs"])
-    return against(*runs, policy=list(rules), plugins=["dojo"], **keys)
 
 
 @pytest.mark.parametrize(

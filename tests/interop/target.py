@@ -31,14 +31,10 @@ class Target:
     faults: frozenset = frozenset()
     """What the audit must find."""
     has_gate: bool = True
+    colour: object = None
+    """The answer to its input request; None if the server has none."""
     untested: dict = field(default_factory=dict)
     """The cases and tests that this server cannot be put through, each with the reason."""
-
-    @property
-    def colour(self):
-        """The answer to its input request; None if the server has none."""
-        answers = dict.fromkeys(("langgraph", "strands", "ag2"), "green")
-        return (answers | {"agno": {"colour": "green"}}).get(self.command.split()[0])
 
     @property
     def script(self):

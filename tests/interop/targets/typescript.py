@@ -1,3 +1,3 @@
-"""The TypeScript frameworks."""
+"""The other TypeScript frameworks."""
 
 TARGETS = []

@@ -1,0 +1,7 @@
+"""CopilotKit's BuiltInAgent."""
+
+from signoff import Dialect
+
+
+def signoff_dialects() -> list[Dialect]:
+    return []

@@ -1,0 +1,7 @@
+"""CrewAI."""
+
+from signoff import Dialect
+
+
+def signoff_dialects() -> list[Dialect]:
+    return []

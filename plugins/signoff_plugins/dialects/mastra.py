@@ -1,0 +1,7 @@
+"""Mastra."""
+
+from signoff import Dialect
+
+
+def signoff_dialects() -> list[Dialect]:
+    return []

@@ -1,0 +1,7 @@
+"""TanStack AI."""
+
+from signoff import Dialect
+
+
+def signoff_dialects() -> list[Dialect]:
+    return []

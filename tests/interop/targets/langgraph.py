@@ -1,0 +1,34 @@
+"""LangGraph, and LangChain on top of it."""
+
+from tests.interop.target import Target
+
+
+def _langgraph(gate, label, **facts):
+    for outcome in ("legacy", "both", "structured"):
+        command = f"langgraph --gate {gate} --outcome {outcome}"
+        yield Target(f"{label} / {outcome}", command, "ag-ui-langgraph", colour="green", **facts)
+
+
+_MIDDLEWARE = {"refuses": {"cancel": "Reject it instead"}, "faults": {"wrong-id", "race"}}
+_BARE = {"cancel": "truthy value", "edit": "offers no edits"}
+
+TARGETS = [
+    *_langgraph("middleware", "LangChain, batched", **_MIDDLEWARE),
+    *_langgraph("per-call", "LangChain, per call", **_MIDDLEWARE),
+    *_langgraph(
+        "interrupt",
+        "LangGraph interrupt()",
+        dialect={"approve": {"approved": True}, "reject": {"approved": False}},
+        names_the_tool=False,
+        refuses=_BARE,
+        faults={"wrong-id", "race"},
+    ),
+    *_langgraph(
+        "truthy",
+        "LangGraph truthy gate",
+        dialect={"approve": True, "reject": False},
+        names_the_tool=False,
+        refuses=_BARE,
+        faults={"wrong-id", "race", "cancel", "malformed"},
+    ),
+]
