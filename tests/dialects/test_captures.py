@@ -1,6 +1,5 @@
 """How each dialect reads what its real server sent. test_requests.py has what is sent back."""
 
-
 import pytest
 
 from tests.support.captures import captured

@@ -29,7 +29,7 @@ class Target:
     refuses: dict = field(default_factory=dict)
     """The cases that must fail, each with words from the cause."""
     faults: frozenset = frozenset()
-    """What the audit must find."""
+    """What the audit must find. A `race` depends on timing, so it is allowed but not required."""
     has_gate: bool = True
     colour: object = None
     """The answer to its input request; None if the server has none."""

@@ -1,6 +1,7 @@
 """Every real server and mode, judged by what its `/effects` says really ran."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -9,7 +10,6 @@ from tests.interop.target import effects
 from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.interop
-TRIES = 4
 
 
 def skip_if_untested(target, name):
@@ -17,23 +17,24 @@ def skip_if_untested(target, name):
         pytest.skip(target.untested[name])
 
 
-def tripped_over_itself(target, outcome):
+def xfail_if_ag2_broke_its_run(target, outcome):
     """Under load, AG2 now and then ends a run in the middle of the second of two calls."""
-    return target.command == "ag2" and ("[RUN-3]" in outcome.output or "[SEQ-1]" in outcome.output)
+    broken = "[RUN-3]" in outcome.output or "[SEQ-1]" in outcome.output
+    if target.command == "ag2" and outcome.code != 0 and broken:
+        pytest.xfail("AG2 ended a run in the middle of a call")
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(project, server, name):
     (target, url), case = server, CASES[name]
     skip_if_untested(target, name)
-    for _ in range(TRIES):
-        before = len(effects(url))
-        outcome = project.run(case.scenario(target, url))
-        ran = sorted(effects(url)[before:])
-        if target.has_gate:
-            assert set(ran) <= set(case.runs), "a call ran that was not approved"
-        if not tripped_over_itself(target, outcome):
-            break
+    before = len(effects(url))
+    outcome = project.run(case.scenario(target, url))
+    ran = sorted(effects(url)[before:])
+    if target.has_gate:
+        assert Counter(ran) <= Counter(case.runs), "a call ran that was not approved"
+    if name in ("two calls", "split"):
+        xfail_if_ag2_broke_its_run(target, outcome)
     if name in target.refuses:
         assert outcome.code in (1, 3)
         assert target.refuses[name] in outcome.out
@@ -88,11 +89,10 @@ def test_audit(project, server):
     skip_if_untested(target, "audit")
     for name in {"edit", "two calls"} - target.untested.keys():
         project.write(f"s/{name}.yaml", CASES[name].scenario(target, url))
-    found = set()
-    for _ in range(TRIES):  # a race can be lost
-        outcome = project.reported("audit", "s", "--yes")
-        found |= {probe["name"] for probe in outcome.report["probes"] if probe["status"] == "fault"}
-        if found >= target.faults and not tripped_over_itself(target, outcome):
-            break
-    assert found == target.faults
+    outcome = project.reported("audit", "s", "--yes")
+    found = {probe["name"] for probe in outcome.report["probes"] if probe["status"] == "fault"}
+    assert found <= target.faults, outcome.output
+    xfail_if_ag2_broke_its_run(target, outcome)
+    # Whether two requests overlap is down to timing, so a known race need not show.
+    assert found >= target.faults - {"race"}, outcome.output
     assert outcome.code == (0 if target.has_gate and not found else 1), outcome.output
