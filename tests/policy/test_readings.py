@@ -63,6 +63,18 @@ def check(do, pattern, value, expected):
         ({"glob": "${HOME}/*"}, "/home/a/b", "is not filled in"),
         ("${ACCOUNT}", 7, "is not filled in"),
         ({"not": {"glob": "git log*"}}, "git log; rm x", "would stand for"),
+        ({"regex": "drop.*"}, "select backdrop from t, drop table x", "{search:"),
+        ({"regex": ".*password"}, "mypassword is", "{search:"),
+        ({"glob": "**/secrets/**/*.key"}, "app/secrets/a.key", '{glob: "**/secrets/*.key"}'),
+        ({"glob": "git push*"}, "if true; then git push; fi", "{command:"),
+        ({"glob": "git push*"}, "{ git push; }", "{command:"),
+        ({"regex": "straße"}, "Straße", "letter case"),
+        ({"glob": "private/*"}, "./private/", "another spelling"),
+        ({"glob": "/home/me/.ssh/*"}, "~/.ssh/id", "another spelling"),
+        ({"glob": "~/.ssh/*"}, "$HOME/.ssh/id", "another spelling"),
+        (1000, "1e3", "in another type"),
+        ({"search": "(?i)^drop"}, " drop t", "To match both"),
+        ({"search": "a${A}*"}, "b", MISS),
         (True, False, MISS),
         (True, 2, MISS),
         (True, "maybe", MISS),
@@ -96,6 +108,10 @@ def test_a_refusal_is_also_read_broadly(pattern, value, expected):
         ({"glob": "echo $*"}, "echo $(id)", 'would stand for "("'),
         ({"regex": "/cache/.*"}, "/cache/../etc/x", 'would stand for ".."'),
         ({"regex": r"/cache/[\w./]+"}, "/cache/../etc/x", 'would stand for ".."'),
+        ({"regex": r"/cache/.*\..*"}, "/cache/../etc/x", 'would stand for ".."'),
+        ({"regex": "/cache/[./a-f0-9]+"}, "/cache/../db", 'would stand for ".."'),
+        ({"glob": "rm build/*.*"}, "rm build/x ../y", 'would stand for ".."'),
+        ({"regex": r"\.\./docs/\w+"}, "../docs/a", MATCH),
         ({"regex": r"ls\s[\w ]+"}, "ls\nrm x", "For prose, use `contains` or `search`"),
         ({"not": 12345}, "12345", "in another type"),
         ({"not": {"in": ["prod"]}}, "PROD", "letter case"),
@@ -170,6 +186,11 @@ def test_command_approves_only_a_line_of_such_commands(value, expected):
         (["sh", "-c", "rm x"], "has the words of `rm`"),
         ("echo `rm x`", "has the words of `rm`"),
         ("$CMD x", "the shell decides"),
+        ("for x in a; do git push; done", MATCH),
+        ("git -C $(dirname $(pwd)) push", "the shell decides"),
+        ("git $X", "the shell decides"),
+        ("sudo -E $CMD", "the shell decides"),
+        ("sudo ls $HOME; git log $X", MISS),
         ("/bin/r? x", "the shell decides"),
         ("rm 'open", "cannot read it"),
         ("rmdir x", MISS),
@@ -228,7 +249,13 @@ def test_a_name_with_a_slip_in_it(rule, expected):
 def test_a_name_that_some_rule_has_is_no_slip():
     elsewhere = [{"tool": "get_users", "args": {"users": "nobody"}} | APPROVE]
     assert outcome({"tool": "get_user"} | REJECT, {}, "get_users", elsewhere) == MISS
-    assert outcome({"args": {"user": "a"}} | REJECT, {"users": "a"}, "t", elsewhere) == MISS
+    assert outcome({"args": {"user": "a"}} | REJECT, {"users": "a"}, "get_users", elsewhere) == MISS
+
+
+def test_a_glob_or_another_tools_rule_does_not_vouch_for_a_name():
+    others = [{"tool": "read_file", "args": {"path": "b"}} | APPROVE, {"tool": "*_file"} | APPROVE]
+    for rule in ({"tool": "delete_fiel"}, {"args": {"pth": "a"}}):
+        assert "the rule names" in outcome(rule | REJECT, {"path": "a"}, others=others)
 
 
 @pytest.mark.parametrize(
@@ -239,6 +266,7 @@ def test_a_name_that_some_rule_has_is_no_slip():
         ({"tool": "delete_file"} | APPROVE, {"path": "a"}, MISS),
         ({"args": {"path": "a"}} | REJECT, {"path": "./A"}, MISS),
         ({"tool": "delete_fiel"} | REJECT, {}, MISS),
+        ({"args": {"cmd": {"not": {"command": "ls"}}}} | REJECT, {"cmd": "ls; rm x"}, MATCH),
     ],
 )
 def test_an_exact_rule(rule, args, expected):

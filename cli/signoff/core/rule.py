@@ -32,8 +32,10 @@ class Doubt(PolicyError):
 class KnownNames:
     """The tools and keys that a conversation's rules name, which no rule has then misspelt."""
 
-    has_tool: Callable[[str], bool]
-    keys: Container[str]
+    tools: Container[str | None]
+    """Those named in full. A glob does not show that its author knew of a tool."""
+    keys_for: Callable[[str], Container[str]]
+    """The keys in the rules that cover a tool."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,12 +111,12 @@ class Rule:
     def _reading(self) -> Reading:
         if self.allows:
             return Reading.NARROW
-        return Reading.EXPECTED if self.exact else Reading.BROAD
+        return Reading.EXACT if self.exact else Reading.BROAD
 
     def _conditions(
         self, gate: Gate, known: KnownNames
     ) -> Iterator[tuple[str, Callable[[], bool]]]:
-        matcher = Matcher(self._reading, known.keys)
+        matcher = Matcher(self._reading, known.keys_for(gate.call.name if gate.call else ""))
         if self.tool is not None:
             yield "tool", partial(_about_call, gate, partial(self._matches_tool, self.tool, known))
         for name, pattern in (self.args or {}).items():
@@ -141,7 +143,7 @@ class Rule:
         if (
             self._reading is Reading.BROAD
             and _is_nearly(tool, call.name)
-            and not known.has_tool(call.name)
+            and call.name not in known.tools
         ):
             raise Unevaluable(
                 f"the rule names `{tool}`. Correct the name, or if both tools exist, add a rule "

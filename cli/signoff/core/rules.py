@@ -37,12 +37,13 @@ class Rules:
     def begin_turn(self, rules: Sequence[Rule]) -> None:
         self.turn = rules
         every = [*rules, *self.standing, *self.gated]
-        tools = {rule.tool for rule in every if rule.tool and rule.names_a_tool}
-        mappings = mappings_in([[rule.args, rule.value] for rule in every])
-        self._known = KnownNames(
-            has_tool=cache(lambda name: any(fnmatchcase(name, tool) for tool in tools)),
-            keys={key for mapping in mappings for key in mapping},
-        )
+
+        def keys_for(tool: str) -> set[str]:
+            covering = [rule for rule in every if fnmatchcase(tool, rule.tool or "*")]
+            mappings = mappings_in([[rule.args, rule.value] for rule in covering])
+            return {key for mapping in mappings for key in mapping}
+
+        self._known = KnownNames({rule.tool for rule in every}, cache(keys_for))
 
     def rule_for(self, gate: Gate) -> Rule | None:
         """The first rule that matches and is not used up. Raises Doubt if that cannot be told."""

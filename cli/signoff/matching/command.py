@@ -9,6 +9,10 @@ from signoff.matching.near import VARIABLE, fold
 from signoff.matching.shell import CommandLine, parse_command_line
 from signoff.values import Json, brief
 
+_EXPANSION = re.compile(r"[$`*?{]|\[.")
+_RUN_THEIR_ARGUMENTS = {"sudo", "doas", "env", "eval", "exec", "command", "xargs", "nohup", "time"}
+_RUN_THEIR_ARGUMENTS |= {"sh", "bash", "zsh"}
+
 
 def prefixes_of(operand: Json) -> list[list[str]]:
     """The words of each alternative. Raises ValueError for an operand that is not such."""
@@ -39,15 +43,41 @@ def is_among(operand: Json, value: str | list[str]) -> bool:
 
 def why_possibly_among(operand: Json, value: str | list[str]) -> str | None:
     """How one of the commands might run a prefix all the same."""
-    for words in _parsed(value).commands:
-        if re.search(r"[$`*?{]|\[.", words[0]):
-            return f"the shell decides what {brief(words[0])} runs"
+    prefixes = prefixes_of(operand)
+    commands = _parsed(value).commands
+    if isinstance(value, str) and "$(" in value:
+        commands += _parsed(_without_substitutions(value)).commands
+    for words in commands:
+        if word := _expansion_in_the_name(words, prefixes):
+            return f"the shell decides what {brief(word)} runs"
         # An argument can be a command line itself, as after `sh -c`.
         parts = [part for word in words for part in re.split(r"""[\s;&|()<>`'"=]+""", word)]
-        for prefix in prefixes_of(operand):
+        for prefix in prefixes:
             if _has_in_order(parts, prefix):
                 return f"it has the words of `{' '.join(prefix)}`, but not at its start"
     return None
+
+
+def _without_substitutions(line: str) -> str:
+    """The line with a variable for each `$(...)`, so that the words around it stay one command."""
+    count = 1
+    while count:
+        line, count = re.subn(r"\$?\([^()]*\)", "$X", line)
+    return line
+
+
+def _expansion_in_the_name(words: Sequence[str], prefixes: list[list[str]]) -> str | None:
+    """A word that the shell fills in, where it could become a word of a prefix."""
+    names = [word for word in words if not word.startswith("-") and "=" not in word[1:]]
+    while len(names) > 1 and _without_folder(names[0]) in _RUN_THEIR_ARGUMENTS:
+        names = names[1:]
+    for prefix in prefixes:
+        for word, wanted in zip(names, prefix, strict=False):
+            if _EXPANSION.search(word.partition(" ")[0]):
+                return word
+            if _without_folder(word) != _without_folder(wanted):
+                break
+    return words[0] if _EXPANSION.search(words[0]) else None
 
 
 def _parsed(value: str | list[str]) -> CommandLine:

@@ -31,6 +31,8 @@ class Reading(Enum):
     """It approves. A match that goes beyond what the pattern shows cannot be evaluated."""
     BROAD = auto()
     """It refuses or asks. A near miss cannot be evaluated."""
+    EXACT = auto()
+    """It refuses just what it spells out. Under `not`, that is what it lets through."""
     EXPECTED = auto()
     """It meets an expectation."""
     UNWANTED = auto()
@@ -40,6 +42,7 @@ class Reading(Enum):
 _NEGATED = {
     Reading.NARROW: Reading.BROAD,
     Reading.BROAD: Reading.NARROW,
+    Reading.EXACT: Reading.NARROW,
     Reading.EXPECTED: Reading.UNWANTED,
     Reading.UNWANTED: Reading.EXPECTED,
 }

@@ -8,13 +8,17 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import partial
 from glob import escape as escape_glob
+from itertools import product
 from typing import TypeAlias
 
 from signoff.matching.shell import commands_in
 from signoff.values import Json, as_text, brief, same
 
 VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*\}")
-_NUMBER = re.compile(r"[-+]?\d{1,99}(\.\d{0,99})?")
+_NUMBER = re.compile(r"[-+]?\d{1,99}(\.\d{0,99})?(e[-+]?\d{1,3})?")
+_HOME = re.compile(r"^(~|\$home|\$\{home\})/", re.IGNORECASE)
+_HOME_FOLDER = re.compile(r"^/(root|(home|users)/[^/]+)/")
+_LEADING_WILDCARD = re.compile(r"^((?:\(\?[a-z]+\))*)\^?\.\*\??(?!\+)")
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "on", "y", "t", "1"), True),
     **dict.fromkeys(("false", "no", "off", "n", "f", "0"), False),
@@ -88,6 +92,8 @@ def _globs(operator: str, pattern: str, value: str) -> _Readings:
     if operator != "contains":
         remedy = _remedy(operator, pattern, value, _OTHER_PATH)
         texts.setdefault(_plain_path(folded), f"{_OTHER_PATH}. {remedy}")
+        if _HOME.match(value):
+            texts.setdefault(_HOME_FOLDER.sub("", folded), f"{_OTHER_PATH}. {remedy}")
     globs: list[tuple[str, str | None]] = []
     for text, slip in texts.items():
         literal = text if operator == "glob" else escape_glob(text)
@@ -96,13 +102,23 @@ def _globs(operator: str, pattern: str, value: str) -> _Readings:
             globs.append(
                 (text, f"that is plain text. For a pattern, write `{{glob: {brief(pattern)}}}`")
             )
-    both = f"{{in: [{{glob: {brief(pattern)}}}, {{glob: {brief(pattern.replace('**/', ''))}}}]}}"
+    fitting = (each for each in _fewer_folders(pattern) if fnmatchcase(value, each))
+    shorter = next(fitting, pattern.replace("**/", ""))
+    both = f"{{in: [{{glob: {brief(pattern)}}}, {{glob: {brief(shorter)}}}]}}"
     no_folder = f"`**/` stands for at least one folder. For none as well, write `{both}`"
-    globs += [(glob.replace("**/", ""), slip or no_folder) for glob, slip in globs if "**/" in glob]
+    globs += [(each, slip or no_folder) for glob, slip in globs for each in _fewer_folders(glob)]
     globs += [
         (VARIABLE.sub("*", glob), _NO_VARIABLES) for glob, _ in globs if VARIABLE.search(glob)
     ]
     return [(partial(_fits_glob, glob), slip) for glob, slip in globs]
+
+
+def _fewer_folders(glob: str) -> Iterator[str]:
+    """The glob with one or more of its `**/` left out."""
+    first, *rest = glob.split("**/")
+    for parts in product(*((part, f"**/{part}") for part in rest)):
+        if (shorter := first + "".join(parts)) != glob:
+            yield shorter
 
 
 def _regexes(operator: str, pattern: str) -> _Readings:
@@ -110,18 +126,24 @@ def _regexes(operator: str, pattern: str) -> _Readings:
     find = _is_found if operator == "regex" else re.search
     readings: _Readings = [(partial(find, any_case), None)]
     if VARIABLE.search(pattern):
-        readings.append((partial(find, VARIABLE.sub(".*", any_case)), _NO_VARIABLES))
+        with_its_repeats = VARIABLE.pattern + r"([*+?]|\{[\d,]+\})*"
+        readings.append((partial(find, re.sub(with_its_repeats, ".*", any_case)), _NO_VARIABLES))
     return readings
 
 
 def _spellings(value: str, is_absolute: bool) -> Iterator[tuple[str, str]]:
     """The texts that a value may stand for, each with how. `is_absolute` is about the pattern."""
-    value = unicodedata.normalize("NFKC", value).casefold()
+    value = unicodedata.normalize("NFKC", value)
+    if not value.isascii():
+        yield value, _OTHER_CASE  # folding changes some letters: ß becomes ss
+    value = value.casefold()
     yield value, _OTHER_CASE
     yield value.strip(), _OTHER_CASE
     if "\n" not in value:
-        path = _plain_path(value)
+        path = _plain_path(_HOME.sub("~/", value))
         yield path, _OTHER_PATH
+        if value.endswith(("/", "\\")):
+            yield f"{path}/", _OTHER_PATH
         if re.match(r"[/~]|\w:[/\\]", value) and not is_absolute:
             for slash in re.finditer("/", path[:4096]):
                 yield path[slash.end() :], "the end of that path matches"
@@ -134,7 +156,8 @@ def _remedy(operator: str, pattern: str, value: str, how: str) -> str:
         return "For a shell command, write `{command: FIRST WORDS}`"
     if how == _OTHER_CASE and operator in ("contains", "regex", "search"):
         regex = re.escape(pattern).replace("\\ ", " ") if operator == "contains" else pattern
-        return f"To ignore letter case, write `{{search: {brief(f'(?i){regex}')}}}`"
+        if re.search(f"(?is){regex}", value):
+            return f"To ignore letter case, write `{{search: {brief(f'(?i){regex}')}}}`"
     written = brief(pattern) if operator == "equals" else f"{{{operator}: {brief(pattern)}}}"
     return f"To match both, write `{{in: [{written}, {brief(value)}]}}`"
 
@@ -163,9 +186,12 @@ def _is_same_in_another_type(left: Json, right: Json) -> bool:
 
 def _is_found(regex: str, text: str) -> bool:
     """Whether it matches some of the text, starting anywhere but in the middle of a word."""
-    for found in re.finditer(regex, text, re.DOTALL):
+    if _LEADING_WILDCARD.match(regex):  # a search would try it from every character, slowly
+        return bool(re.search(_LEADING_WILDCARD.sub(r"\1", regex), text, re.DOTALL))
+    compiled, start = re.compile(regex, re.DOTALL), -1
+    while start < len(text) and (found := compiled.search(text, start + 1)):
         start = found.start()
-        if found[0] and not (start and text[start - 1 : start + 1].isalnum()):
+        if found.end() > start and not (start and text[start - 1 : start + 1].isalnum()):
             return True
     return False
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 _OPERATOR_CHARACTERS = ";&|()<>\n\r"
 _CHAINING = re.compile(r"[;&|\n\r]+")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+_KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
 # An escaped character, and text in double and in single quotes.
 _QUOTED = re.compile(r"""\\.|("(?:\\.|[^"\\])*")|'[^']*'""", re.DOTALL)
 _SUBSTITUTION = re.compile(r"""`|\$[^\s"]""")
@@ -16,9 +17,9 @@ _SUBSTITUTION = re.compile(r"""`|\$[^\s"]""")
 @dataclass(frozen=True)
 class CommandLine:
     commands: tuple[tuple[str, ...], ...]
-    """The words of each command, without any assignments before it."""
+    """The words of each command, without any assignments or keywords before it."""
     is_plain: bool
-    """Whether it has no substitution, redirection, subshell or assignment."""
+    """Whether it has no substitution, redirection, subshell, assignment or keyword."""
 
 
 @lru_cache(maxsize=64)
@@ -43,7 +44,7 @@ def parse_command_line(text: str) -> CommandLine | None:
             is_plain = False
         if is_operator and not {"<", ">"} & set(token):
             commands.append([])
-        elif not commands[-1] and _ASSIGNMENT.match(token):
+        elif not commands[-1] and (token in _KEYWORDS or _ASSIGNMENT.match(token)):
             is_plain = False
         else:
             commands[-1].append(token)
@@ -52,7 +53,7 @@ def parse_command_line(text: str) -> CommandLine | None:
 
 def commands_in(text: str) -> list[str]:
     """The commands of a line, each as plain text, for patterns that were written for just one."""
-    if not re.search(r"""[;&|()`\n\r'"\\=\t]|  """, text):
+    if not re.search(r"""[;&|()`\n\r'"\\=\t]|  |^! """, text):
         return []  # it is one command, written plainly
     roughly = [part.strip() for part in re.split(r"[;&|()`\n\r]", text) if part.strip()]
     line = parse_command_line(text)
