@@ -170,6 +170,22 @@ def test_keys_other_spellings_and_literal_props_are_masked(project):
     assert project.run(scenario, "--replay", "out/tapes").code == 0
 
 
+def test_nested_numeric_and_quoted_credentials_are_masked(project):
+    secrets = ("nest5ecret", "48151623", "hunter", "c00kieValue", "Zq81state")
+    with Wire(run(says(" ".join(secrets) + " 4096 basic"))) as wire:
+        props = {"credentials": {"type": "basic", "value": "nest5ecret"}, "api_key": 48151623}
+        scenario = {
+            "url": wire.url,
+            "headers": {"Cookie": 'a="c00kieValue"'},
+            "forwarded_props": props | {"password2": "hunter", "max_tokens": 4096},
+            "state": {"api_key": "Zq81state"},
+            "turns": [{"say": "go"}],
+        }
+        outcome = project.run(scenario, *EVERYWHERE)
+    assert leaks(project, outcome, *secrets) == []
+    assert outcome.scenario["turns"][0]["text"].endswith(" 4096 basic")
+
+
 def test_a_value_that_was_overwritten_or_only_in_effects_is_masked_in_a_report(project):
     def patch(value):
         return {"type": "STATE_DELTA", "delta": [{"op": "add", "path": "/ssn", "value": value}]}

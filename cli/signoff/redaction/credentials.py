@@ -14,6 +14,8 @@ CREDENTIAL_NAME = re.compile(
     r"|(?<![a-z])(?:sig|pat|pwd)(?![a-z])",  # as words, or they would match design and path
     re.IGNORECASE,
 )
+# Under these names even a plain word or a number is secret, unlike under `max_tokens`.
+_SECRET_NAME = re.compile(r"passw|passphrase|secret|credential|api[-_ ]?key", re.IGNORECASE)
 # Long, with digits among its letters: nobody chose it as a name.
 _RANDOM = re.compile(r"(?=.*[A-Za-z])(?=(?:\D*\d){3})[\w.~%+=-]{20,}")
 _PLAIN_WORD = re.compile(r"[A-Za-z]{,7}")
@@ -22,7 +24,7 @@ _PLAIN_WORD = re.compile(r"[A-Za-z]{,7}")
 def in_header(value: str) -> Iterator[str]:
     """A header's value, and the token, cookies or password inside it."""
     scheme, _, token = value.partition(" ")
-    yield from (value, token, *re.findall(r"=([^;=\s]+)", value))
+    yield from (value, token, *re.findall(r'="?([^;="\s]+)', value))
     if scheme.lower() == "basic":
         with suppress(ValueError):
             yield base64.b64decode(token).decode().partition(":")[2]
@@ -43,10 +45,25 @@ def in_url(url: str) -> Iterator[str]:
 
 
 def in_settings(settings: Json) -> Iterator[str]:
-    """The text under names such as `api_key`, at any depth. `sort_key: date` is no credential."""
-    for mapping in mappings_in(settings):
+    """The text under names such as `token`, at any depth. `sort_key: date` is no credential."""
+    yield from in_data(settings)
+    for value in _under(CREDENTIAL_NAME, settings):
+        if isinstance(value, str) and not _PLAIN_WORD.fullmatch(value):
+            yield from in_header(value)
+
+
+def in_data(data: Json) -> Iterator[str]:
+    """What lies under names that can only be a secret's, such as `password` or `api_key`."""
+    for value in _under(_SECRET_NAME, data):
+        if type(value) in (str, int):
+            yield from in_header(str(value))
+        for inner in _under(re.compile(""), value):
+            if isinstance(inner, str) and not _PLAIN_WORD.fullmatch(inner):
+                yield inner
+
+
+def _under(names: re.Pattern[str], data: Json) -> Iterator[Json]:
+    for mapping in mappings_in(data):
         for name, value in mapping.items():
-            if CREDENTIAL_NAME.search(name):
-                for item in value if isinstance(value, list) else [value]:
-                    if isinstance(item, str) and not _PLAIN_WORD.fullmatch(item):
-                        yield from in_header(item)
+            if names.search(name):
+                yield from value if isinstance(value, list) else [value]

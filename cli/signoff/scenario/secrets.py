@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from signoff.blocks.turn import Turn
 from signoff.core.rule import Rule
 from signoff.redaction import CREDENTIAL_NAME, Redactor
-from signoff.redaction.credentials import in_settings
+from signoff.redaction.credentials import in_data, in_settings
 from signoff.redaction.wire import masked_wire
 from signoff.scenario.resolve import Scenario
 from signoff.scenario.variables import Variable
@@ -26,7 +26,7 @@ def redactor_for(
     for url in urls:
         redactor.add_url(url)
     setup = scenario.setup
-    for secret in in_settings(setup.forwarded_props):
+    for secret in (*in_settings(setup.forwarded_props), *in_data(setup.state)):
         redactor.add(secret)
     if redactor.has_keys:
         redactor.keys_masked([scenario.headers, setup.forwarded_props, setup.state])
