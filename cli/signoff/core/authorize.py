@@ -97,7 +97,8 @@ def _server_would_misread(gate: Gate, pause: Pause, decision: Decision) -> str |
     # A pause with no call and no schema may be a yes or no whose spelling is merely unknown.
     may_be_an_approval = gate.call or (pause.could_gate and not pause.schema)
     if is_plain_verdict and gate.is_question and not may_be_an_approval:
-        return "it asks for input. Give the rule an `answer`, or use `do: cancel`"
+        or_cancel = "" if pause.why_not("cancel") else ", or use `do: cancel`"
+        return f"it asks for input. Give the rule an `answer`{or_cancel}"
 
     # With an `answer`, the user spells the payload, so the server need not know a plain yes.
     needs = [_ABILITY[decision.status] if decision.answer is ABSENT else "answer"]

@@ -1,11 +1,13 @@
 """AG-UI's own way: an interrupt outcome, answered by `resume` as its `responseSchema` says."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from signoff import Dialect, EndedRun, Json, Obj, Pause, Spelling, UnansweredError, dig, misfit
 
 # Only keys whose `true` can mean nothing but yes. A boolean named `rejected` is not guessed at.
 _YES_KEYS = ("approved", "accepted", "confirmed", "approve", "accept", "confirm")
+_STANDARD_REASONS = ("tool_call", "input_required", "confirmation")
 _APPROVED = Spelling({"approved": True}, {"approved": False})
 
 
@@ -58,6 +60,17 @@ class Standard(Interrupts):
             )
         return [self.pause(interrupt, run) for interrupt in run.interrupts]
 
+    def pause(self, interrupt: Obj, run: EndedRun) -> Pause:
+        pause = super().pause(interrupt, run)
+        if interrupt["reason"] in _STANDARD_REASONS or run.declared == self.name:
+            return pause
+        cause = (
+            f"no dialect knows the `{interrupt['reason']}` kind of pause, and some servers read a "
+            "cancel as yes. Reject or answer it instead; or, if this server abandons a cancelled "
+            "pause, declare `dialect: standard`"
+        )
+        return replace(pause, cannot={"cancel": cause})
+
 
 def _chosen(
     detected: Spelling | None, declared: object, schema: Obj | None, on_call: bool
@@ -73,23 +86,40 @@ def _chosen(
 
 def spelling_in(schema: Obj) -> Spelling | None:
     """Yes and no, if the schema leaves no doubt about them."""
-    if _allows_boolean(schema):
+    if _allows(schema, True) and _allows(schema, False):
         return Spelling(True, False)
-    properties, required = schema.get("properties"), schema.get("required", [])
-    if not (isinstance(properties, dict) and isinstance(required, list)):
-        return None
     for key in _YES_KEYS:
-        if _allows_boolean(properties.get(key)) and all(name == key for name in required):
-            offered = (name if name in properties else None for name in ("reason", "editedArgs"))
-            return Spelling({key: True}, {key: False}, *offered)
+        yes, no = _properties_for(schema, key, True), _properties_for(schema, key, False)
+        if yes and no:
+            reason_key = "reason" if "reason" in no else None
+            edit_key = "editedArgs" if "editedArgs" in yes else None
+            return Spelling({key: True}, {key: False}, reason_key, edit_key)
     return None
 
 
-def _allows_boolean(schema: Json) -> bool:
-    kind, options = dig(schema, "type"), dig(schema, "anyOf")
-    if isinstance(options, list):
-        kind = kind or [dig(option, "type") for option in options]
-    return "boolean" in (kind if isinstance(kind, list) else [kind])
+def _properties_for(schema: Json, key: str, verdict: bool) -> Obj | None:
+    """The properties of the schema, or of one of its options, that takes just `{key: verdict}`."""
+    if (dig(schema, "required") or [key]) != [key]:
+        return None
+    if _allows(dig(schema, "properties", key), verdict):
+        return dict(schema["properties"])
+    return next(filter(None, (_properties_for(o, key, verdict) for o in _options(schema))), None)
+
+
+def _allows(schema: Json, verdict: bool) -> bool:
+    if not isinstance(schema, dict):
+        return False
+    constants = [schema["const"]] if "const" in schema else schema.get("enum")
+    if isinstance(constants, list):
+        return any(each is verdict for each in constants)
+    kind = schema.get("type")
+    is_boolean = "boolean" in (kind if isinstance(kind, list) else [kind])
+    return is_boolean or any(_allows(option, verdict) for option in _options(schema))
+
+
+def _options(schema: Json) -> list[Json]:
+    options = dig(schema, "oneOf") or dig(schema, "anyOf")
+    return options if isinstance(options, list) else []
 
 
 def signoff_dialects() -> list[Dialect]:
