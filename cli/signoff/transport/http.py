@@ -63,6 +63,7 @@ class HttpTransport(Transport):
         self._thread_id = endpoint.thread_id or self._fresh_id
         self._url = self._filled(endpoint.url)
         self._route = pool.routes.get((self._url, endpoint.agent))
+        self._refused_questions: list[str] = []
 
     def new_thread_id(self) -> str:
         return self._fresh_id
@@ -76,6 +77,7 @@ class HttpTransport(Transport):
             raise TransportError(
                 f"`agent: {agent}` picks an agent behind a gateway, but {self._url} did not answer "
                 f"as one ({', '.join(each.name for each in gateways)}). Check the `url`"
+                + "".join(f"\n  {refusal}" for refusal in self._refused_questions)
             )
         try:
             await self._post(request, receive)
@@ -108,6 +110,7 @@ class HttpTransport(Transport):
         except _HttpError as error:
             if error.status in (401, 403):
                 raise
+            self._refused_questions.append(error.message)
             return _json_in(error.body)
 
     async def _post(self, request: bytes, receive: Callable[[str], None]) -> None:
@@ -120,6 +123,7 @@ class HttpTransport(Transport):
                     f"{url}{self._proxy(url)} answered with {content_type}, not an event stream. "
                     f"Is this the agent's AG-UI endpoint?{await self._excerpt(response)}"
                 )
+            self._route = route  # a URL that has taken a run is not looked behind again
             await read_frames(response, receive)
 
     async def read_effects(self, thread_id: str) -> list[Json]:
