@@ -1,8 +1,10 @@
 """One user message and everything that follows from it."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from signoff.attachments import Attachment
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
 from signoff.blocks.content import NoticeBlock, TextBlock
@@ -28,6 +30,11 @@ class Turn:
     started: float = field(default_factory=time.monotonic, repr=False)
     first_token: float | None = None
     """Seconds until the first text or call."""
+    attachments: Sequence[Attachment] = ()
+    seconds: float = 0
+    """How long the agent's runs took."""
+    tokens: list[int | None] = field(default_factory=list)
+    """Each run's tokens. None for one that produced something, and gave no `usage`."""
 
     @property
     def blocks(self) -> list[Block]:

@@ -34,7 +34,7 @@ class Problem:
 class ScenarioResult:
     name: str
     file: str
-    status: Literal["passed", "failed", "error"]
+    status: Literal["passed", "failed", "error", "skipped"]
     problems: list[Problem]
     warnings: list[str] = field(default_factory=list)
     turns: list[TurnResult] = field(default_factory=list)
@@ -45,6 +45,15 @@ class ScenarioResult:
     """Which of a scenario's repeats this is."""
     tolerated: bool = False
     """It did not pass, but enough of its repeats did for `--min-pass`."""
+    url: str | None = None
+    thread_id: str | None = None
+    started_at: str | None = None
+    """In UTC, as ISO 8601 writes it."""
+    description: str | None = None
+    case: Obj | None = None
+    """The variables of its entry in `cases`, where it is one."""
+    skip: str | None = None
+    """Why it was skipped."""
 
     @property
     def passed(self) -> bool:

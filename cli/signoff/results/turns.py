@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
@@ -93,13 +93,17 @@ class TurnResult:
     """The decisions that were sent."""
     transcript: list[Entry]
     first_token_seconds: float | None
+    attachments: list[Obj] = field(default_factory=list)
+    """The `name` and `size` in bytes of each file that was sent with the message."""
 
     @classmethod
     def of(cls, turn: Turn, redactor: Redactor) -> "TurnResult":
         entries = (Entry.of(block, turn.gates.get(block), redactor) for block in turn.blocks)
         approvals = list(filter(None, map(DecisionResult.of, turn.record.answered)))
         first_token = turn.first_token and round(turn.first_token, 4)
-        return cls(turn.say, turn.text, approvals, [e for e in entries if e.text], first_token)
+        files = [{"name": each.name, "size": each.size} for each in turn.attachments]
+        transcript = [entry for entry in entries if entry.text]
+        return cls(turn.say, turn.text, approvals, transcript, first_token, files)
 
     def lines(self) -> Iterator[str]:
         """The transcript as text."""

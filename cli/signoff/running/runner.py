@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 
 from signoff.conversation import Undecided
 from signoff.errors import (
@@ -105,10 +106,14 @@ def result_of(
 ) -> ScenarioResult:
     problems = [Problem.of(error) for error in errors]
     result = ScenarioResult(scenario.name, scenario.file, status_of(problems), problems)
-    result.seconds = round(seconds, 4)
+    result.seconds, result.url = round(seconds, 4), scenario.url or None
+    started_at = datetime.now(UTC) - timedelta(seconds=seconds)
+    result.started_at = started_at.isoformat(timespec="milliseconds")
     if run is None:
         return redacted(result, redactor_for(scenario))
     conversation = run.conversation
+    result.thread_id = run.driver.thread.id
+    result.url = result.url and result.url.replace("{thread_id}", result.thread_id)
     warnings = [warning for turn in conversation.turns for warning in turn.warnings]
     result.warnings = list(dict.fromkeys(warnings + run.policy.warnings))
     learn_from(conversation.turns, run.redactor)
