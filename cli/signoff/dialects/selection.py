@@ -69,6 +69,7 @@ class Dialects:
             self.recognised = next((each for each in self._all if each.name == name), None)
 
     def hints(self, run: EndedRun) -> list[str]:
+        run = replace(run, recognised=self.recognised.name if self.recognised else None)
         return list(dict.fromkeys(self._answers(lambda dialect: dialect.hint(run) or "")))
 
     def _in_play(self) -> Sequence[Dialect]:
