@@ -24,6 +24,7 @@ class CopilotKitRuntime(Gateway):
             return None
 
         chosen = _choose(agent, list(agents))
+        _refuse_another_agents_path(url, chosen, list(agents))
         # Any other agent is a framework's, whose events the runtime only passes on.
         is_built_in = dig(agents[chosen], "className") in ("BuiltInAgent", "BasicAgent")
         dialect = "copilotkit" if is_built_in else None
@@ -54,6 +55,16 @@ def _choose(wanted: str | None, ids: list[str]) -> str:
             f"the CopilotKit runtime has {lack}. Set `agent` or --agent to one of: {', '.join(ids)}"
         )
     return chosen
+
+
+def _refuse_another_agents_path(url: str, chosen: str, ids: list[str]) -> None:
+    """The runtime answers below any path, so a half-written run URL would reach the wrong agent."""
+    for other in ids:
+        if other != chosen and f"/agent/{quote(other, safe='')}/" in f"{urlsplit(url).path}/":
+            raise TransportError(
+                f"the `url` names the agent `{other}`, but the run would go to `{chosen}`. "
+                "End the `url` before /agent/, and pick one with `agent` or --agent"
+            )
 
 
 def signoff_gateways() -> list[Gateway]:

@@ -66,6 +66,13 @@ def test_an_agent_is_never_guessed(ids, keys, words):
     assert wire.requests[-1] == INFO
 
 
+def test_a_half_written_run_url_does_not_reach_the_default_agent():
+    with Wire(NO_ROUTE, NO_ENVELOPES, info("default", "billing"), OK) as wire:
+        result = play(f"{wire.url}/ck/agent/billing")
+    assert fails_with(result, "transport", "names the agent `billing`")
+    assert wire.paths[-1] == "/ck/agent/billing/info"
+
+
 def test_a_plain_agent_gets_only_its_run():
     with Wire(OK) as wire:
         assert causes(play(wire.url)) == ""
