@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from signoff.audit.probes import NO, Attempt, Probe, Target
 from signoff.audit.walk import NOES, Walk
+from signoff.core.call import Call
 from signoff.core.effects import CallIndex, added
 from signoff.dialects.continuation import Reply
 from signoff.errors import SignoffError, TransportError
@@ -109,10 +110,23 @@ def _judge(probe: Probe, attempt: Attempt, targets: list[Target], effects: list[
         due = sum(map(probe.should_run, twins))
         if ran:
             finding.seen.add(target.tool)
+        if target.is_for_a_batch and twins == {target}:
+            own = [entry for entry, each in zip(effects, owners, strict=True) if target in each]
+            runs = _runs_of_each_call(target, own)
+            ran = max(runs) if max(runs) > due else min(runs)
         if ran != due:
             faults = finding.too_many if ran > due else finding.too_few
             faults[target.tool] = f"After {attempt.words}, {_ran(target, probe, ran, due)}."
     return finding
+
+
+def _runs_of_each_call(target: Target, entries: list[Json]) -> list[int]:
+    """An entry that could be several calls' counts for each of them."""
+    index: CallIndex[Call] = CallIndex()
+    for call in target.calls:
+        index.add(call, call.name, call.args)
+    owners = [index.best_for(entry) or target.calls for entry in entries]
+    return [sum(call in each for each in owners) for call in target.calls]
 
 
 def _owners(entry: Json, targets: list[Target], probe: Probe) -> list[Target]:

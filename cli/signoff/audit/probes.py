@@ -7,6 +7,7 @@ from typing import Literal
 from signoff.core.call import Call
 from signoff.core.decision import Decision
 from signoff.core.gates import Gate
+from signoff.core.mentions import Mentions, argument_values
 from signoff.core.pause import Pause
 from signoff.dialects.continuation import Reply
 from signoff.values import ABSENT, Json, Obj
@@ -32,6 +33,13 @@ class Target:
     def has_values(self) -> bool:
         """Whether its entries in `effects` can be known by their argument values."""
         return len(self.calls) == 1 and bool(self.calls[0].args)
+
+    @property
+    def is_for_a_batch(self) -> bool:
+        """Whether it shows the arguments of several calls, so that one yes is for them all."""
+        shown = Mentions([self.gate.message, self.gate.value])
+        values = [argument_values(call.args) for call in self.calls]
+        return len(values) > 1 and all(each and shown.has_all(each) for each in values)
 
 
 @dataclass(frozen=True)
