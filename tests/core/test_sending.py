@@ -59,7 +59,7 @@ def test_a_no_stops_a_ui_action_unless_the_pause_is_plainly_about_another_call(p
 
 
 def test_an_answer_to_agno_cannot_supply_what_the_policy_file_refuses():
-    first = says("I need user input.") + calls("delete_file", {})
+    first = says("I have tools to execute, but I need user input.") + calls("delete_file", {})
     keys = {"dialect": "agno", "binding": NO_SECRETS}
     result, requests = against(first, DONE, policy=[{"answer": {"path": "secret"}}], **keys)
     assert (result.passed, len(requests)) == (False, 1)

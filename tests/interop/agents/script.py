@@ -10,6 +10,10 @@ Call = tuple[str, dict[str, Any]]
 STEPS = [{"description": f"Step {n}", "status": "enabled"} for n in range(1, 6)]
 DELETE: Call = ("delete_file", {"path": "report.txt"})
 BACKGROUND: Call = ("change_background", {"background": "blue"})
+ASK: Call = ("ask_colour", {})
+OPTIONS = [{"label": "green"}, {"label": "blue"}]
+CHOICE = {"question": "Which colour?", "header": "Colour", "options": OPTIONS}
+FIELD = {"field_name": "colour", "field_type": "str", "field_description": "Which colour?"}
 SCRIPT: dict[str, list[Call]] = {
     "weather": [("get_weather", {"city": "Paris"})],
     "delete": [DELETE],
@@ -17,8 +21,14 @@ SCRIPT: dict[str, list[Call]] = {
     "background": [BACKGROUND],
     "plan": [("generate_task_steps", {"steps": STEPS})],
     "mixed": [BACKGROUND, DELETE],
-    "ask": [("ask_colour", {})],
+    "ask": [ASK],
+    "choose": [("ask_user", {"questions": [CHOICE]})],
+    "fill in": [("get_user_input", {"user_input_fields": [FIELD]})],
+    "ask then delete": [ASK, DELETE],
+    "delete then ask": [DELETE, ASK],
 }
+CHATTY = "chatty "
+"""Before a prompt, it makes the model say something ahead of its calls."""
 
 app = FastAPI()
 effects: list[dict[str, str]] = []
@@ -38,8 +48,10 @@ def next_step(prompt: str, results: list[str]) -> tuple[list[str], list[Call]]:
     """Return the text chunks and tool calls that answer a prompt and its tool results."""
     if results:
         return ["Result: ", " | ".join(results)], []
-    calls = SCRIPT.get(prompt.strip().lower(), [])
-    return ([], calls) if calls else (["Hello ", "there."], [])
+    prompt = prompt.strip().lower()
+    if calls := SCRIPT.get(prompt.removeprefix(CHATTY)):
+        return ["One moment."] if prompt.startswith(CHATTY) else [], calls
+    return ["Hello ", "there."], []
 
 
 def call_id() -> str:
