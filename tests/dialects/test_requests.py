@@ -127,12 +127,39 @@ def agent_framework():
     yield "agent-framework, mixed", Server("agent_framework_mixed", rows, "approve", DOJO)
 
 
+def agent_framework_workflow():
+    """The `request_info` calls leave the history. Any history would make a cancel start again."""
+    history = [USER, assistant("call_8fdfb052", "call_3d6a2241")]
+    a, b = "af-call-b58574cf9aba4f3a890b9472dcab6670", "af-call-9bef1e96a39c48a09d1e602e7bc640e7"
+
+    def sends(first, second):
+        return request(history, resolved(a, first), resolved(b, second))
+
+    rows = {
+        "approve": sends(YES, YES),
+        "reject": sends(NO, NO),
+        "reason": sends(NO, NO),
+        "cancel": request([], cancelled(a), cancelled(b)),
+        "edit": EDIT_IGNORED,
+        "answer": NO_ANSWER,
+        "split": sends(YES, NO),
+    }
+    yield "agent-framework, workflow", Server("agent_framework_workflow", rows, "split")
+
+    question = "1d7e7e98-45f8-42ec-93a4-6370b19c1304"
+    rows = dict.fromkeys(["approve", "reject"], Refused("an `answer`")) | {
+        "cancel": request([], cancelled(question)),
+        "answer": request([USER], resolved(question, "green")),
+    }
+    yield "agent-framework, question", Server("agent_framework_workflow_ask", rows, "answer")
+
+
 def without(key):
     return lambda event: {name: value for name, value in event.items() if name != key}
 
 
 def three_ways(name, server):
-    """LangGraph reports a pause by a CUSTOM event, by the outcome, or by both."""
+    """LangGraph and CrewAI report a pause by a CUSTOM event, by the outcome, or by both."""
     yield f"{name}, both", server
     yield f"{name}, event", replace(server, change=without("outcome"))
     yield f"{name}, outcome", replace(server, change=lambda e: None if e["type"] == "CUSTOM" else e)
@@ -216,6 +243,37 @@ def langgraph():
         return request([USER, assistant("call_61c31830", "call_ea5b662d")], entry)
 
     yield "langgraph, mixed", Server("langgraph_mixed", rows(mixed), "approve", declared | DOJO)
+
+
+def crewai():
+    no_cancel = {"cancel": Refused("goes on with the step's first option")}
+
+    def rows(gate, *call_ids):
+        def sends(option):
+            return request([USER, assistant(*call_ids)], resolved(gate, option))
+
+        return no_cancel | {
+            "approve": sends("approved"),
+            "reject": sends("rejected"),
+            "reason": sends("rejected"),
+            "edit": NO_EDITS,
+            "answer": Refused("Answer with one of `approved`, `rejected`"),
+        }
+
+    batch = rows("0bb8ab64-b50b-47f5-9465-a4f41849a567", "call_4cef4b1c", "call_8a195e25")
+    yield from three_ways("crewai", Server("crewai", batch, "approve"))
+    yield "crewai, declared", Server("crewai", batch, "approve", {"dialect": "crewai"})
+    booleans = {"dialect": {"approve": True, "reject": False}}  # a model would get to read them
+    yield "crewai, booleans declared", Server("crewai", batch, "approve", booleans)
+
+    mixed = rows("ca8e09f3-eb32-448c-acc0-d33cec0798b0", "call_4029edd0", "call_f23c57bc")
+    yield "crewai, mixed", Server("crewai_mixed", mixed, "approve", DOJO)
+
+    green = resolved("d06b10b3-fb7d-4364-a9c4-ca95a2b235af", "green")
+    free_text = dict.fromkeys(["approve", "reject"], Refused("takes free text")) | no_cancel
+    free_text["answer"] = request([USER, assistant("call_b3d616ce")], green)
+    yield "crewai, question", Server("crewai_ask", free_text, "answer")
+    yield "crewai, question, booleans", Server("crewai_ask", free_text, "answer", booleans)
 
 
 def strands():
@@ -326,10 +384,10 @@ def agno():
     }
     yield "agno", Server("agno", rows, "split", declared)
 
-    # A cancel has no row: later Agno releases fail on the no that stands for it.
     question = "call_943dd1b8"
     values = tool(question, '{"values":{"colour":"green"}}')
     rows = dict.fromkeys(["approve", "reject", "reason", "edit"], Refused("an `answer`")) | {
+        "cancel": Refused("unless a question gets its answer"),
         "answer": Refused("a mapping from each field's name to its value"),
         "answer fields": request([USER, assistant(question), values]),
     }
@@ -391,7 +449,19 @@ def dotnet():
     yield "dotnet, request_approval", Server("dotnet_request_approval", rows, "approve")
 
 
-FRAMEWORKS = pydantic_ai, agent_framework, langchain, langgraph, strands, adk, agno, ag2, dotnet
+FRAMEWORKS = (
+    pydantic_ai,
+    agent_framework,
+    agent_framework_workflow,
+    langchain,
+    langgraph,
+    crewai,
+    strands,
+    adk,
+    agno,
+    ag2,
+    dotnet,
+)
 SERVERS = {name: server for framework in FRAMEWORKS for name, server in framework()}
 ROWS = [(name, decision) for name, server in SERVERS.items() for decision in server.rows]
 

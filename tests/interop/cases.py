@@ -1,6 +1,7 @@
 """The conversations that every server is put through. Only `url` and `dialect` differ."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 
 REASON = "keep it for audit"
 
@@ -16,11 +17,18 @@ class Case:
     expect: dict = field(default_factory=dict)
 
     def scenario(self, target, url):
-        rules = [_matching(target, path) | decision for path, decision in self.decisions.items()]
+        rules = _rules(target, self.decisions)
         turn = {"say": self.say, "policy": rules + self.rules, "expect": self.expect}
         following = {"say": "hello", "expect": {"text": "Hello there.", "effects": []}}
         scenario = {"effects": "/effects", "plugins": ["dojo"], "timeout": 60}
         return target.settings(url) | scenario | {"turns": [turn, following]}
+
+
+def _rules(target, decisions):
+    if not target.reviews_a_batch:
+        return [_matching(target, path) | decision for path, decision in decisions.items()]
+    alike = groupby(decisions, key=decisions.get)
+    return [{"value": [{"path": path} for path in paths]} | decision for decision, paths in alike]
 
 
 def _matching(target, path):

@@ -26,6 +26,8 @@ class Target:
     agent: str | None = None
     dialect: object = None
     names_the_tool: bool = True
+    reviews_a_batch: bool = False
+    """Whether one pause covers all the calls of a reply, with their arguments as a list."""
     refuses: dict = field(default_factory=dict)
     """The cases that must fail, each with words from the cause."""
     faults: frozenset = frozenset()
