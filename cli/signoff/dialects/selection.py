@@ -34,6 +34,7 @@ class Dialects:
                 self._answers(lambda d: d if d.recognises_run(run) else None), None
             )
         run = replace(run, recognised=self.recognised.name if self.recognised else None)
+        run = replace(run, interrupts=self._without_client_calls(run))
         for dialect in self._in_play():
             with wrap_plugin_errors(f"the dialect {dialect.name}"):
                 pauses = list(dialect.pauses(run))
@@ -77,6 +78,15 @@ class Dialects:
             return self._all
         generic = (each for each in self._all if each.is_generic and each is not self.recognised)
         return [self.recognised, *generic]
+
+    def _without_client_calls(self, run: EndedRun) -> list[Obj]:
+        """An interrupt that only waits for a UI action's result is no pause, to any dialect."""
+        waiting = {call.id for call in run.client_calls}
+        return [
+            each
+            for each in run.interrupts
+            if not (each.get("toolCallId") in waiting and self.is_client_call(each))
+        ]
 
     def _take(self, dialect: Dialect, pauses: list[Pause]) -> list[Pause]:
         self.last_to_pause = dialect
