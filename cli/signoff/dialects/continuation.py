@@ -31,6 +31,8 @@ class Continuation:
     replies: list[Reply] = field(default_factory=list)
     messages: list[Obj] = field(default_factory=list)
     """New messages for the history, in wire form."""
+    late_results: list[Obj] = field(default_factory=list)
+    """The UI results that `results_follow` kept for this request. The history has them now."""
     resume: list[Obj] = field(default_factory=list)
     forwarded_props: Obj = field(default_factory=dict)
     parent_run_id: str | None = None

@@ -47,6 +47,7 @@ class Requests:
             self.held_back += continuation.messages
             continuation.messages = []
         else:
+            continuation.late_results = self.held_back
             self.release_held_back()
         if dialect:
             with wrap_plugin_errors(f"the dialect {dialect.name}"):
