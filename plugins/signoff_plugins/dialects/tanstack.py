@@ -1,7 +1,138 @@
-"""TanStack AI."""
+"""TanStack AI: interrupts for approvals and client tools, in a stream that bends the run order."""
 
-from signoff import Dialect
+from dataclasses import replace
+
+from signoff import (
+    ABSENT,
+    Ability,
+    Call,
+    Continuation,
+    Decision,
+    Dialect,
+    EndedRun,
+    Json,
+    Obj,
+    Pause,
+    Spelling,
+    UnansweredError,
+    dig,
+)
+from signoff_plugins.dialects.standard import Interrupts
+
+_BINDING = "tanstack:interruptBinding"
+_PAYLOAD = "tanstack:interruptPayload"
+_RESTATED = (
+    "v",
+    "definitionId",
+    "key",
+    "batchIndex",
+    "expiresAt",
+    "payloadSchemaHash",
+    "responseSchemaHash",
+)
+
+
+class TanStack(Interrupts):
+    name = "tanstack"
+
+    def recognises(self, interrupt: Obj) -> bool:
+        return _kind(interrupt) is not None
+
+    def recognises_run(self, run: EndedRun) -> bool:
+        """A run that waits only for client tools has no pause to be recognised by."""
+        return any(map(self.recognises, run.interrupts))
+
+    def is_client_call(self, interrupt: Obj) -> bool:
+        return bool(_kind(interrupt) == "client-tool-execution")
+
+    def pause(self, interrupt: Obj, run: EndedRun) -> Pause:
+        pause = replace(super().pause(interrupt, run), data=interrupt)
+        if pause.call and self.is_client_call(interrupt):  # declared ones never get here
+            raise UnansweredError(
+                f"the server waits for the client tool {pause.call.name} ({pause.call.id}). "
+                "Declare it in `client_tools` or through a plugin"
+            )
+        if pause.call and _kind(interrupt) == "tool-approval":
+            return _approval(pause, pause.call, dig(interrupt, "metadata", "input"))
+        return replace(pause, value=(interrupt.get("metadata") or {}).get(_PAYLOAD, ABSENT))
+
+    def spell(self, pause: Pause, decision: Decision) -> Json:
+        """An approval's `answer` is the details that go inside its yes."""
+        if _kind(pause.data) != "tool-approval" or decision.answer is ABSENT:
+            return super().spell(pause, decision)
+        yes = replace(decision, status="approved", answer=ABSENT)
+        return super().spell(pause, yes) | {"payload": decision.answer}
+
+    def deliver(self, continuation: Continuation) -> None:
+        """A `resume` must name the paused run and answer all of its interrupts."""
+        if not continuation.replies:
+            return  # tool messages alone answer client tools
+        continuation.parent_run_id = continuation.ended.get("runId")
+        for reply in continuation.replies:
+            cancelled = reply.decision.status == "cancelled"
+            continuation.add_resume(reply.pause.id, reply.payload, cancelled)
+            if dig(reply.pause.data, "metadata", _BINDING, "definitionId"):
+                continuation.resume[-1]["metadata"] = _restated(reply.pause.data)
+        results = {each.get("toolCallId"): each["content"] for each in continuation.messages}
+        for interrupt in dig(continuation.ended, "outcome", "interrupts") or ():
+            if self.is_client_call(interrupt) and interrupt["toolCallId"] in results:
+                continuation.add_resume(interrupt["id"], results[interrupt["toolCallId"]])
+
+    def allows_outside_a_run(self, event: Obj, ended: Obj | None) -> bool:
+        """It sends a tool's result before a resumed run starts, or after the step that called it.
+
+        Each step that calls tools ends in a RUN_FINISHED of its own, and the run then goes on.
+        """
+        if event["type"] != "TOOL_CALL_RESULT" or dig(event, "metadata", "tanstack") is None:
+            return False
+        if ended is None:
+            return True
+        calls_tools = dig(ended, "metadata", "tanstack", "finishReason") == "tool_calls"
+        return calls_tools and "outcome" not in ended
+
+
+def _kind(interrupt: Obj) -> Json:
+    return dig(interrupt, "metadata", _BINDING, "kind")
+
+
+def _approval(pause: Pause, call: Call, args: Json) -> Pause:
+    """A `needsApproval` pause. With an approvalSchema, its yes or its no needs a `payload`."""
+    yes, no = _branch(pause.schema, True), _branch(pause.schema, False)
+    wants_details = dig(yes, "properties", "payload") is not None
+    cannot: dict[Ability, str] = {}
+    if wants_details:
+        cannot["approve"] = "the tool's approvalSchema wants details. Give them as the `answer`"
+    if dig(no, "properties", "payload") is not None:
+        cannot["reject"] = "the tool's approvalSchema wants details of a no. Cancel it instead"
+    edit_key = None if dig(yes, "properties", "editedArgs") is None else "editedArgs"
+    return replace(
+        pause,
+        call=Call.of(call.id, call.name, args) if isinstance(args, dict) else call,
+        spelling=Spelling({"approved": True}, {"approved": False}, edit_key=edit_key),
+        takes_answer=wants_details,
+        schema=yes,  # only a yes is checked, and the whole schema would blame it for not being a no
+        cannot=cannot,
+    )
+
+
+def _restated(interrupt: Obj) -> Obj:
+    """A middleware's interrupt as its answer must carry it back, since the server keeps nothing."""
+    metadata = interrupt["metadata"]
+    request = {key: value for key, value in metadata[_BINDING].items() if key in _RESTATED}
+    request |= {"reason": interrupt["reason"], "message": interrupt.get("message", "")}
+    if _PAYLOAD in metadata:
+        request["payload"] = metadata[_PAYLOAD]
+    return {"tanstack:interruptContinuation": request}
+
+
+def _branch(schema: Obj | None, approved: bool) -> Obj | None:
+    """The part of an approval's schema that describes a yes, or a no."""
+    options = dig(schema, "oneOf")
+    for option in options if isinstance(options, list) else ():
+        if dig(option, "properties", "approved", "const") is approved:
+            return dict(option)
+    return None
 
 
 def signoff_dialects() -> list[Dialect]:
-    return []
+    return [TanStack()]
