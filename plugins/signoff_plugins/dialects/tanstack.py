@@ -73,9 +73,11 @@ class TanStack(Interrupts):
             continuation.add_resume(reply.pause.id, reply.payload, cancelled)
             if dig(reply.pause.data, "metadata", _BINDING, "definitionId"):
                 continuation.resume[-1]["metadata"] = _restated(reply.pause.data)
-        results = {each.get("toolCallId"): each["content"] for each in continuation.messages}
+        results = {
+            m["toolCallId"]: m["content"] for m in continuation.messages if "toolCallId" in m
+        }
         for interrupt in dig(continuation.ended, "outcome", "interrupts") or ():
-            if self.is_client_call(interrupt) and interrupt["toolCallId"] in results:
+            if self.is_client_call(interrupt) and interrupt.get("toolCallId") in results:
                 continuation.add_resume(interrupt["id"], results[interrupt["toolCallId"]])
 
     def allows_outside_a_run(self, event: Obj, ended: Obj | None) -> bool:
