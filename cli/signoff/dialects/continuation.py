@@ -1,6 +1,6 @@
 """What the next request adds to the conversation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from signoff.core.decision import Decision
@@ -36,6 +36,8 @@ class Continuation:
     resume: list[Obj] = field(default_factory=list)
     forwarded_props: Obj = field(default_factory=dict)
     parent_run_id: str | None = None
+    client_tools: Collection[str] = ()
+    """The names of the UI actions that the request declares."""
 
     def add_result(self, call_id: str, content: Json, error: str | None = None) -> None:
         """Answer a call with a tool message. Anything but text is sent as JSON."""

@@ -1,6 +1,6 @@
 """What a dialect plugin sees and does."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -35,6 +35,8 @@ class EndedRun:
     """The scenario's `dialect`."""
     recognised: str | None = None
     """The name of the dialect that has the thread: declared, or the first to find a pause."""
+    client_tools: Collection[str] = ()
+    """The names of the UI actions that the request declared."""
 
     def call_of(self, interrupt: Obj) -> Call | None:
         """The call that an interrupt names, if it names one."""
@@ -58,6 +60,8 @@ class Dialect:
     """Whether UI results must wait for a run of their own, after the approvals."""
     is_generic: ClassVar[bool] = False
     """Whether it reads any server's pauses. Any other dialect keeps a thread once it finds one."""
+    is_exclusive: ClassVar[bool] = False
+    """Whether any other dialect's no can run a call on its server, so that none may be declared."""
     reason_key: ClassVar[str | None] = None
     """Where its answers carry a rejection's reason. `serve` ignores that in choosing a branch."""
 
@@ -123,7 +127,7 @@ class Dialect:
         return False
 
     def explain(self, error: SignoffError) -> str | None:
-        """What is known about an HTTP error or a RUN_ERROR that followed an answer."""
+        """What is known about an HTTP error or a RUN_ERROR after an answer on its thread."""
         return None
 
     def hint(self, run: EndedRun) -> str | None:

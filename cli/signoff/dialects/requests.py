@@ -33,6 +33,7 @@ class Requests:
         self.held_back = []
 
     def write(self, continuation: Continuation) -> bytes:
+        continuation.client_tools = {tool["name"] for tool in self._tools}
         dialect = None
         if continuation.replies:
             dialect = self._dialects.last_to_pause

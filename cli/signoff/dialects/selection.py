@@ -34,6 +34,7 @@ class Dialects:
                 self._answers(lambda d: d if d.recognises_run(run) else None), None
             )
         run = replace(run, recognised=self.recognised.name if self.recognised else None)
+        self._refuse_a_dangerous_declaration(run)
         run = replace(run, interrupts=self._without_client_calls(run))
         for dialect in self._in_play():
             with wrap_plugin_errors(f"the dialect {dialect.name}"):
@@ -62,6 +63,8 @@ class Dialects:
         return any(self._answers(lambda dialect: dialect.allows_outside_a_run(event, ended)))
 
     def explain(self, error: SignoffError) -> str | None:
+        if self.recognised is None:
+            return None  # a bare HTTP 500 could be any server's
         return next(self._answers(lambda dialect: dialect.explain(error)), None)
 
     def recognise(self, name: str | None) -> None:
@@ -96,6 +99,18 @@ class Dialects:
             cannot = self.recognised.cannot
             return [replace(pause, cannot={**cannot, **pause.cannot}) for pause in pauses]
         return pauses
+
+    def _refuse_a_dangerous_declaration(self, run: EndedRun) -> None:
+        """A wrong `dialect` must not turn a no into a yes."""
+        if not isinstance(self.declared, str) or not (run.interrupts or run.hanging):
+            return
+        exclusive = Dialects([each for each in self._all if each.is_exclusive], None)
+        names = list(exclusive._answers(lambda d: d.name if d.recognises_run(run) else None))
+        if names and self.declared not in names:
+            raise UnansweredError(
+                f"this is a `{names[0]}` server, where the answers of `dialect: {self.declared}` "
+                "can run a refused call. Leave `dialect` out, so that the server is detected"
+            )
 
     def _refuse_strange_signals(self, run: EndedRun) -> None:
         """A wrong `dialect` must not turn a pause into a finished run."""

@@ -82,6 +82,7 @@ class PauseFinder:
             client_calls=[record.call for record in unfinished if record.runs_here],
             find_call=self._calls.find_call,
             declared=self._pipeline.dialects.declared,
+            client_tools=set(self._context.actions),
         )
 
     def _pauses(self, ended: Run) -> list[Pause]:
