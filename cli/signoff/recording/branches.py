@@ -142,16 +142,26 @@ def _decoded(content: Json) -> Json:
 
 def _ids(exchange: Exchange) -> dict[str, list[str]]:
     """The ids that a server made up, by kind and in order of appearance."""
-    found: dict[str, list[Json]] = {"call": [], "interrupt": [], "message": []}
+    found: dict[str, list[Json]] = {"call": [], "interrupt": [], "message": [], "raw": []}
     for event in exchange.events:
         found["call"].append(dig(event, "toolCallId"))
         found["message"] += [dig(event, "messageId"), dig(event, "parentMessageId")]
         interrupts = dig(event, "outcome", "interrupts") or [dig(event, "rawEvent")]
         found["interrupt"] += [dig(interrupt, "id") for interrupt in interrupts]
+        found["raw"] += _ids_within(dig(event, "rawEvent"))
     return {
         kind: list(dict.fromkeys(id_ for id_ in ids if id_ and isinstance(id_, str)))
         for kind, ids in found.items()
     }
+
+
+def _ids_within(raw: Json) -> Iterator[Json]:
+    """The `requestId`s of a `rawEvent`: an answer is addressed to one where no interrupt came."""
+    if isinstance(raw, dict):
+        yield raw.get("requestId")
+        raw = list(raw.values())
+    for item in raw if isinstance(raw, list) else ():
+        yield from _ids_within(item)
 
 
 def _calls(exchange: Exchange) -> list[Json]:
