@@ -417,16 +417,16 @@ def dotnet():
         call = {"callId": call_id, "name": "delete_file", "arguments": {"path": path}}
         return resolved(f"ficc_{call_id}", verdict | {"toolCall": call}, status=status)
 
-    def sends(first, second, status="resolved"):
-        a = echo("call_2f7584be", "a.txt", first, status)
-        return request([USER], a, echo("call_d72237c0", "b.txt", second, status))
+    def sends(first, second, status="resolved", paths=("a.txt", "b.txt")):
+        a = echo("call_2f7584be", paths[0], first, status)
+        return request([USER], a, echo("call_d72237c0", paths[1], second, status))
 
     rows = {
         "approve": sends(YES, YES),
         "reject": sends(NO, NO),
         "reason": sends(NO, NO),
         "cancel": sends(NO, NO, "cancelled"),  # it reads the payload, not the status
-        "edit": NO_EDITS,
+        "edit": sends(YES, YES, paths=["edited.txt"] * 2),
         "answer": NO_ANSWER,
         "split": sends(YES, NO),
     }

@@ -1,7 +1,7 @@
-"""The .NET AG-UI server: interrupts that need the call echoed, and `request_approval` calls."""
+"""The .NET AG-UI server: it holds calls with or without an interrupt, and needs them echoed."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,44 +15,62 @@ from signoff import (
     Json,
     Obj,
     Pause,
+    SignoffError,
     Spelling,
+    TransportError,
+    UnansweredError,
     dig,
-    without_calls,
 )
+from signoff_plugins.dialects.dotnet_history import Exchange, exchanges, only
 from signoff_plugins.dialects.standard import Interrupts
 
+# How an answer travels, where it is no `resume` entry.
 _BY_TOOL_MESSAGE, _BY_HISTORY = "tool message", "history"
+_ECHO = "toolCall"
 _REJECTED = "Tool call invocation rejected."
 
 
 class Dotnet(Interrupts):
+    """Answers with an echo of the call, and shows the server no call that it could run unasked."""
+
     name = "dotnet"
+    is_exclusive = True
 
     def recognises(self, interrupt: Obj) -> bool:
         return bool(interrupt["id"].startswith("ficc_"))
+
+    def recognises_run(self, run: EndedRun) -> bool:
+        by_raw_event = any(map(self.reads_raw_event, run.events))
+        return by_raw_event or any(map(self.recognises, run.interrupts))
+
+    def reads_raw_event(self, event: Obj) -> bool:
+        return any(
+            _held_call_id(each) or (each.get("$type") == "functionCall" and "callId" in each)
+            for each in _contents(event)
+        )
 
     def is_synthetic(self, call: Call) -> bool:
         return _request_in(call) is not None
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
-        others = [self._disguised(call) for call in run.synthetic if self.is_synthetic(call)]
-        others += self._riding_with_a_client_call(run)
-        if not others:
-            return super().pauses(run)
-        return [*(self.pause(interrupt, run) for interrupt in run.interrupts), *others]
+        disguised = [self._disguised(c, run) for c in run.synthetic if self.is_synthetic(c)]
+        if not (disguised or run.recognised == self.name):
+            return ()
+        interrupts = [self.pause(interrupt, run) for interrupt in run.interrupts]
+        return [*interrupts, *disguised, *self._without_an_interrupt(run)]
 
     def pause(self, interrupt: Obj, run: EndedRun) -> Pause:
         pause = super().pause(interrupt, run)
-        if pause.call is None or pause.spelling is None:
+        is_approval = pause.spelling or (self.recognises(interrupt) and pause.could_gate)
+        if pause.call is None or not is_approval:
             return pause
-        # Without the echo, the server reads the answer as neither yes nor no.
-        call = pause.call
-        echo = {"toolCall": {"callId": call.id, "name": call.name, "arguments": call.args or {}}}
-        return replace(pause, spelling=_yes_and_no(echo))
+        return replace(pause, spelling=_echoing(pause.call), takes_answer=False)
 
     def spell(self, pause: Pause, decision: Decision) -> Json:
         if decision.status == "cancelled" and pause.spelling:
             return pause.spelling.reject  # the server does not read the status
+        if decision.edited_args is not None and pause.call:
+            decision = replace(decision, edited_args=_echo(pause.call, decision.edited_args))
         return super().spell(pause, decision)
 
     def deliver(self, continuation: Continuation) -> None:
@@ -64,46 +82,81 @@ class Dotnet(Interrupts):
                 continuation.add_result(reply.pause.id, reply.payload)
 
     def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
-        """The server can approve any unanswered call in the history by itself."""
-        safe = {message.get("toolCallId") for message in messages}
-        safe |= {
-            r.pause.call.id for r in continuation.replies if r.pause.call and self._keeps(r.pause)
-        }
-        return without_calls(messages, lambda call: call["id"] not in safe)
+        everything = exchanges(messages)
+        pending = self._pending_calls_to_send(everything, continuation)
+
+        def is_safe(exchange: Exchange) -> bool:
+            # The server runs an unanswered call that it finds, whatever `resume` says.
+            if exchange.result is None:
+                return exchange.call.id in pending
+            # It acts on the answer to a `request_approval` each time that it sees it.
+            is_disguise = exchange.call.name not in continuation.client_tools
+            if is_disguise and self.is_synthetic(exchange.call):
+                return exchange.result in continuation.messages
+            return True
+
+        return only(filter(is_safe, everything), messages)
+
+    def explain(self, error: SignoffError) -> str | None:
+        if not (isinstance(error, TransportError) and error.status == 500):
+            return None
+        return (
+            "Two kinds of .NET server answer an approval with HTTP 500. Its log tells which:\n"
+            '  - "An item with the same key has already been added": Agent Framework with a '
+            "session store cannot take the answer. Host the agent without that store.\n"
+            '  - "does not match its original tool call", or "do not match the complete latest '
+            'unresolved tool-call batch": this build wants the call in the history. '
+            "`dialect: dotnet-keep` sends it, but only until a client tool has a result: from "
+            "then on, other builds would run it even after a no."
+        )
 
     def hint(self, run: EndedRun) -> str | None:
-        if run.declared == self.name:
-            return "The .NET server does not pause for approval while client tools are declared."
+        if run.declared == self.name and not self.recognises_run(run):
+            return (
+                "While client tools are declared, the .NET server marks a call that needs "
+                "approval only in its `rawEvent`. None came: see that nothing removes it."
+            )
         return None
 
-    def _riding_with_a_client_call(self, run: EndedRun) -> list[Pause]:
-        """Once it has a client tool's result, the server runs the other calls of the batch,
-        gated or not. So they are decided here, before it gets one."""
-        marked = any(event.get("parentMessageId") == "" for event in run.events)
-        if not (run.client_calls and (marked or run.recognised == self.name)):
-            return []
+    def _pending_calls_to_send(
+        self, history: list[Exchange], continuation: Continuation
+    ) -> set[str]:
+        return {
+            reply.pause.id
+            for reply in continuation.replies
+            if reply.pause.data == _BY_HISTORY and reply.decision.status == "approved"
+        }
+
+    def _without_an_interrupt(self, run: EndedRun) -> Iterator[Pause]:
+        """While client tools are declared, a run can end in success with calls still waiting."""
         named = {interrupt.get("toolCallId") for interrupt in run.interrupts}
-        message = "The server will run this call when it gets the client tool's result."
-        return [
-            Pause(
-                call.id, self, call, message, spelling=Spelling(ABSENT, _REJECTED), data=_BY_HISTORY
-            )
-            for call in run.hanging
-            if call.id not in named
-        ]
+        contents = (each for event in run.events for each in _contents(event))
+        request_ids = {_held_call_id(each): each.get("requestId") for each in contents}
+        for call in (call for call in run.hanging if call.id not in named):
+            if request_id := request_ids.get(call.id):
+                # Worded as the server words its interrupts, so that one rule matches both.
+                message = f"Approval required for tool call: {call.name}"
+                yield Pause(request_id, self, call, message, spelling=_echoing(call))
+            elif run.client_calls:
+                message = "The server will run this call when it gets the client tool's result."
+                spelling = Spelling(ABSENT, _REJECTED)
+                yield Pause(call.id, self, call, message, spelling=spelling, data=_BY_HISTORY)
 
-    def _keeps(self, pause: Pause) -> bool:
-        return bool(pause.data == _BY_HISTORY)
-
-    def _disguised(self, call: Call) -> Pause:
+    def _disguised(self, call: Call, run: EndedRun) -> Pause:
         request = _request_in(call) or {}
+        name, message = request["function_name"], request.get("message")
+        if name in run.client_tools:
+            raise UnansweredError(
+                f"the server wrapped the client tool {name} in a `request_approval` call, which "
+                "has no place for its result. Make the server's approval middleware pass client "
+                "tools through, or use its interrupts instead"
+            )
         ids = {key: value for key, value in request.items() if key.startswith("approval_")}
-        message, args = request.get("message"), request.get("function_arguments") or {}
-        arguments = args if isinstance(args, str) else json.dumps(args)
+        args = request.get("function_arguments") or {}
         return Pause(
             call.id,
             self,
-            Call(call.id, request["function_name"], arguments),
+            Call(call.id, name, args if isinstance(args, str) else json.dumps(args)),
             message if isinstance(message, str) else None,
             spelling=_yes_and_no(ids),
             data=_BY_TOOL_MESSAGE,
@@ -111,16 +164,48 @@ class Dotnet(Interrupts):
 
 
 class DotnetKeepingCalls(Dotnet):
-    """For revisions of the server that fail unless the echoed call is in the history."""
+    """For builds that fail unless the echoed call is in the history."""
 
     name = "dotnet-keep"
+    cannot = {
+        "edit": "with `dialect: dotnet-keep` the server also gets the original arguments, and "
+        "could run those. Leave `dialect` out, or reject the call"
+    }
 
-    def _keeps(self, pause: Pause) -> bool:
-        return True
+    def _pending_calls_to_send(
+        self, history: list[Exchange], continuation: Continuation
+    ) -> set[str]:
+        pending = super()._pending_calls_to_send(history, continuation)
+        # With a client tool's result anywhere in the history, most builds run a kept call.
+        if any(each.result and each.call.name in continuation.client_tools for each in history):
+            return pending
+        echoed = (reply.pause.call for reply in continuation.replies if reply.pause.data is None)
+        return pending | {call.id for call in echoed if call}
 
 
-def _yes_and_no(echo: Obj) -> Spelling:
-    return Spelling(echo | {"approved": True}, echo | {"approved": False})
+def _contents(event: Obj) -> list[Obj]:
+    """What the server's chat client said in the update that a call came from."""
+    contents = dig(event, "rawEvent", "contents") if event["type"] == "TOOL_CALL_START" else None
+    return [c for c in contents if isinstance(c, dict)] if isinstance(contents, list) else []
+
+
+def _held_call_id(content: Obj) -> str | None:
+    call_id, request_id = dig(content, "toolCall", "callId"), content.get("requestId")
+    has_ids = isinstance(call_id, str) and isinstance(request_id, str)
+    return call_id if has_ids and content.get("$type") == "toolApprovalRequest" else None
+
+
+def _echo(call: Call, args: Obj) -> Obj:
+    return {"callId": call.id, "name": call.name, "arguments": args}
+
+
+def _echoing(call: Call) -> Spelling:
+    """The echo is what runs, so it also carries an edit. Without it, an answer is not read."""
+    return replace(_yes_and_no({_ECHO: _echo(call, call.args or {})}), edit_key=_ECHO)
+
+
+def _yes_and_no(common: Obj) -> Spelling:
+    return Spelling(common | {"approved": True}, common | {"approved": False})
 
 
 def _request_in(call: Call) -> Obj | None:
