@@ -1,4 +1,7 @@
-"""LangChain's human-in-the-loop middleware, batched or per call, on top of LangGraph."""
+"""LangChain's human-in-the-loop middleware, batched or per call, on top of LangGraph.
+
+LangChain.js has the same shapes, but the keys of its batches are in camelCase.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,12 +18,12 @@ from signoff import (
     Reply,
     Spelling,
     dig,
+    misfit,
 )
-from signoff_plugins.dialects.langgraph import Interrupt, LangGraph, interrupts_of
+from signoff_plugins.dialects.langgraph import Interrupt, LangGraph, field, interrupts_of
 
 _SPELLING = Spelling({"type": "approve"}, {"type": "reject"}, "message", "edited_action")
 _DECISIONS: tuple[Ability, ...] = ("approve", "reject", "edit")
-_BATCHED, _PER_CALL = "batched", "per call"
 
 
 class LangChain(LangGraph):
@@ -30,7 +33,7 @@ class LangChain(LangGraph):
     reason_key = "message"
     cannot = {
         "cancel": "LangChain's middleware fails on a cancel, and can leave the thread stuck. "
-        "Reject it instead"
+        "Reject it instead, or start a new thread if it has expired"
     }
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
@@ -41,7 +44,7 @@ class LangChain(LangGraph):
     def spell(self, pause: Pause, decision: Decision) -> Json:
         if pause.data and pause.call and decision.edited_args is not None:
             action = {"name": pause.call.name, "args": decision.edited_args}
-            return {"type": "edit", "edited_action": action}
+            return {"type": "edit", pause.data["edit_key"]: action}
         if pause.data and decision.answer is not ABSENT:
             answer = decision.answer
             return {
@@ -50,8 +53,18 @@ class LangChain(LangGraph):
             }
         return super().spell(pause, decision)
 
+    def objection(self, pause: Pause, decision: Decision) -> str | None:
+        # Not `Pause.schema`: these describe the middleware's envelope, not a person's answer.
+        if not (schemas := dig(pause.data, "schemas")):
+            return None
+        payload = self.spell(pause, decision)
+        if size := pause.data["batch_size"]:  # the batch's other decisions may not be made yet
+            payload = {"decisions": [payload] * size}
+        problem = next(filter(None, (misfit(payload, schema) for schema in schemas)), None)
+        return problem and f"it does not fit the server's responseSchema: {problem}"
+
     def payload(self, replies: list[Reply]) -> Json:
-        if replies[0].pause.data != _BATCHED:
+        if not dig(replies[0].pause.data, "batch_size"):
             return replies[0].payload
         decisions = [reply.payload for reply in replies if reply.payload is not ABSENT]
         return {"decisions": decisions} if decisions else ABSENT
@@ -62,6 +75,12 @@ class LangChain(LangGraph):
         actions = _actions(interrupt.value)
         if not actions:
             yield self.bare_pause(interrupt, run)
+        is_camel_case = dig(interrupt.value, "actionRequests") is not None
+        data = {
+            "batch_size": None if interrupt.value in actions else len(actions),
+            "edit_key": "editedAction" if is_camel_case else "edited_action",
+            "schemas": interrupt.schemas,
+        }
         for n, action in enumerate(actions):
             allowed = _allowed(interrupt, action["name"])
             only_responds = "respond" in allowed and "approve" not in allowed
@@ -75,14 +94,15 @@ class LangChain(LangGraph):
                 action,
                 spelling=None if only_responds else _SPELLING,
                 takes_answer=only_responds,
+                expires_at=interrupt.expires_at,
                 cannot={ability: cause for ability in _DECISIONS if ability not in allowed},
-                data=_PER_CALL if action is interrupt.value else _BATCHED,
+                data=data,
             )
 
 
 def _actions(value: Json) -> list[Json]:
     per_call = dig(value, "type") == "tool_approval" and dig(value, "tool_call_id")
-    batched = dig(value, "review_configs") is not None and dig(value, "action_requests")
+    batched = field(value, "review_configs") is not None and field(value, "action_requests")
     actions = [value] if per_call else batched if isinstance(batched, list) else []
     whole = all(
         isinstance(dig(a, "name"), str) and isinstance(dig(a, "args"), dict) for a in actions
@@ -91,15 +111,22 @@ def _actions(value: Json) -> list[Json]:
 
 
 def _allowed(interrupt: Interrupt, tool: str) -> list[str]:
-    configs = dig(interrupt.value, "review_configs")
+    configs = field(interrupt.value, "review_configs")
     for config in configs if isinstance(configs, list) else ():
-        allowed = dig(config, "allowed_decisions")
-        if dig(config, "action_name") == tool and isinstance(allowed, list):
+        allowed = field(config, "allowed_decisions")
+        if field(config, "action_name") == tool and isinstance(allowed, list):
             return list(map(str, allowed))
-    definitions = dig(interrupt.schema, "$defs")
-    shapes = [interrupt.schema, *(definitions.values() if isinstance(definitions, dict) else ())]
+    shapes = [shape for schema in interrupt.schemas for shape in _shapes(schema)]
     kinds = (dig(shape, "properties", "type", "const") for shape in shapes)
     return [kind for kind in kinds if kind in (*_DECISIONS, "respond")] or list(_DECISIONS)
+
+
+def _shapes(schema: Json) -> Iterator[Json]:
+    """The schema and its branches, which Python lists in `$defs` and JavaScript inline."""
+    yield schema
+    for branches in (dig(schema, key) for key in ("$defs", "oneOf", "anyOf")):
+        if isinstance(branches, dict | list):
+            yield from branches.values() if isinstance(branches, dict) else branches
 
 
 def _call(action: Json, made_up_id: str, unclaimed: list[Call]) -> Call:

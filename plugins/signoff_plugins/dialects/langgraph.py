@@ -1,6 +1,10 @@
-"""LangGraph's `interrupt()`. The graph defines the payload, so it is never guessed."""
+"""LangGraph's `interrupt()`, in Python and JavaScript.
+
+The graph defines the payload, so it comes from the scenario or a schema, and is never guessed.
+"""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,16 +21,35 @@ from signoff import (
     Reply,
     Spelling,
     dig,
+    misfit,
 )
+from signoff_plugins.dialects.standard import spelling_in
 
 _NO_ID = "unnamed-interrupt-"
 
 
 @dataclass(frozen=True)
 class Interrupt:
+    """One call of `interrupt()`, however it was reported."""
+
     id: str
     value: Json
-    schema: Obj | None
+    schemas: list[Obj]
+    """The value's own, which nothing on the server enforces, then the one given to the call."""
+    expires_at: str | None
+
+    @classmethod
+    def of(cls, id_: str, value: Json, outcome: Json = None, raw_event: Json = None) -> "Interrupt":
+        # The adapter copies these from the value to the outcome, but need not send an outcome.
+        sources = (outcome, value, raw_event)
+        schemas = (field(each, "response_schema") for each in sources)
+        expiries = (field(each, "expires_at") for each in sources)
+        return cls(
+            id_,
+            value,
+            [each for each in schemas if isinstance(each, dict)],
+            next((str(each) for each in expiries if each is not None), None),
+        )
 
 
 class LangGraph(Dialect):
@@ -34,28 +57,29 @@ class LangGraph(Dialect):
     results_follow = True
     cannot = {
         "cancel": "LangGraph hands the graph a truthy value for a cancel, which can run the tool. "
-        "Reject it instead"
+        "Reject it instead, or start a new thread if it has expired"
     }
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
         return [self.bare_pause(interrupt, run) for interrupt in interrupts_of(run)]
 
     def bare_pause(self, interrupt: Interrupt, run: EndedRun) -> Pause:
-        value = interrupt.value
+        value, schema = interrupt.value, next(iter(interrupt.schemas), None)
         message = value if isinstance(value, str) else dig(value, "message")
         return Pause(
             interrupt.id,
             self,
             message=message if isinstance(message, str) else None,
             value=value,
-            spelling=run.declared if isinstance(run.declared, Spelling) else None,
+            spelling=_spelling(run.declared, schema),
             takes_answer=True,
-            schema=interrupt.schema,
+            schema=schema,
+            expires_at=interrupt.expires_at,
             cannot=LangGraph.cannot,
         )
 
     def reads(self, event: Obj) -> bool:
-        return bool(event["name"] == "on_interrupt")
+        return _is_signal(event)
 
     def deliver(self, continuation: Continuation) -> None:
         by_id: dict[str, list[Reply]] = {}
@@ -85,30 +109,53 @@ class LangGraph(Dialect):
 
 def interrupts_of(run: EndedRun) -> list[Interrupt]:
     """Each once, whether it came as a CUSTOM event, in the outcome, or as both."""
-    signals = [e for e in run.events if e["type"] == "CUSTOM" and e["name"] == "on_interrupt"]
-    outcome = [each for each in run.interrupts if dig(each, "metadata", "langgraph") is not None]
+    outcome = {
+        each["id"]: each
+        for each in run.interrupts
+        if dig(each, "metadata", "langgraph") is not None
+    }
     if run.interrupts and not outcome:
         return []
     found = {
-        each["id"]: Interrupt(
-            each["id"], dig(each, "metadata", "langgraph", "raw"), each.get("responseSchema")
-        )
-        for each in outcome
+        id_: Interrupt.of(id_, dig(each, "metadata", "langgraph", "raw"), each)
+        for id_, each in outcome.items()
     }
-    for n, signal in enumerate(signals):
+    for n, signal in enumerate(filter(_is_signal, run.events)):
         raw = signal.get("rawEvent")
         if isinstance(id_ := dig(raw, "id"), str):
-            schema = dig(raw, "response_schema")
-            value = (
-                dig(raw, "value") if dig(raw, "value") is not None else _decoded(signal["value"])
-            )
-            found[id_] = Interrupt(id_, value, schema if isinstance(schema, dict) else None)
+            value = dig(raw, "value") if dig(raw, "value") is not None else decoded(signal["value"])
+            found[id_] = Interrupt.of(id_, value, outcome.get(id_), raw)
         elif not outcome:
-            found[f"{_NO_ID}{n}"] = Interrupt(f"{_NO_ID}{n}", _decoded(signal["value"]), None)
+            found[f"{_NO_ID}{n}"] = Interrupt.of(f"{_NO_ID}{n}", decoded(signal["value"]))
     return list(found.values())
 
 
-def _decoded(value: Json) -> Json:
+def field(value: Json, name: str) -> Json:
+    """A key of the value, by its Python name or by the camelCase one that JavaScript uses."""
+    camel_case = re.sub(r"_(.)", lambda match: match[1].upper(), name)
+    found = dig(value, camel_case)
+    return dig(value, name) if found is None else found
+
+
+def _is_signal(event: Obj) -> bool:
+    if event["type"] != "CUSTOM" or event["name"] != "on_interrupt":
+        return False
+    # CrewAI uses the same name, and starts its flow again if it is answered in LangGraph's way.
+    is_crewai = dig(event, "value", "reason") == "crewai:human_feedback"
+    return not is_crewai
+
+
+def _spelling(declared: object, schema: Obj | None) -> Spelling | None:
+    """The scenario's yes and no, unless the schema rules them out; then the schema's own."""
+    if isinstance(declared, Spelling):
+        payloads = (declared.approve, declared.reject)
+        if not (schema and any(misfit(each, schema) for each in payloads)):
+            return declared
+    return spelling_in(schema) if schema else None
+
+
+def decoded(value: Json) -> Json:
+    """An object or a list that came as JSON text. Anything else is left as it is."""
     with suppress(ValueError, RecursionError):
         if isinstance(value, str) and value.startswith(("{", "[")):
             return json.loads(value)
