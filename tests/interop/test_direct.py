@@ -1,7 +1,6 @@
 """Confirms without signoff the faults that the audit reports for LangChain's middleware."""
 
 import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
@@ -26,7 +25,9 @@ def test_langchains_wrong_id_and_race_by_direct_requests(target):
 
     def runs_after(times, wrong_id=None):
         message = {"id": "u", "role": "user", "content": "delete"}
-        body = {"threadId": str(uuid4()), "runId": "1", "messages": [message]}
+        # The server makes the two answers of a race overlap, so that it is never lost by chance.
+        thread = f"{'race' if times > 1 else 'single'}-{uuid4()}"
+        body = {"threadId": thread, "runId": "1", "messages": [message]}
         body |= {"tools": [], "context": [], "state": {}, "forwardedProps": {}}
         events = post(body)
         signals = [event["rawEvent"] for event in events if event["type"] == "CUSTOM"]
@@ -36,15 +37,11 @@ def test_langchains_wrong_id_and_race_by_direct_requests(target):
             "status": "resolved",
             "payload": payload,
         }
-        before, together = len(effects(url)), threading.Barrier(times)
+        before = len(effects(url))
         with ThreadPoolExecutor(times) as pool:
-            list(
-                pool.map(
-                    lambda _: (together.wait(), post(body | {"resume": [entry]})), range(times)
-                )
-            )
+            list(pool.map(post, [body | {"resume": [entry]}] * times))
         return len(effects(url)) - before
 
     with target.running() as url:
         assert runs_after(1, wrong_id="f" * 32) == 1
-        assert any(runs_after(2) == 2 for _ in range(20))
+        assert runs_after(2) == 2
