@@ -9,6 +9,12 @@ def _langgraph(gate, label, **facts):
         yield Target(f"{label} / {outcome}", command, "ag-ui-langgraph", colour="green", **facts)
 
 
+def _javascript(graph, label, **facts):
+    for outcome, suffix in (("legacy", ""), ("both", "_outcome")):
+        path = f"/api/copilotkit/agent/{graph}{suffix}/run"
+        yield Target(f"{label} / {outcome}", "node/langgraph", "@ag-ui/langgraph", path, **facts)
+
+
 _MIDDLEWARE = {"refuses": {"cancel": "Reject it instead"}, "faults": {"wrong-id", "race"}}
 _BARE = {"cancel": "truthy value", "edit": "offers no edits"}
 
@@ -30,5 +36,15 @@ TARGETS = [
         names_the_tool=False,
         refuses=_BARE,
         faults={"wrong-id", "race", "cancel", "malformed"},
+    ),
+    *_javascript("middleware", "LangChain.js, batched", **_MIDDLEWARE),
+    *_javascript("per_call", "LangChain.js, per call", **_MIDDLEWARE),
+    *_javascript(
+        "truthy",
+        "LangGraph.js truthy gate",
+        dialect={"approve": True, "reject": False},
+        names_the_tool=False,
+        refuses=_BARE,
+        faults={"wrong-id", "cancel", "malformed"},
     ),
 ]

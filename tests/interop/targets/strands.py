@@ -4,6 +4,11 @@ from tests.interop.target import Target
 
 _IGNORES_EDITS = {"edit": "runs the original arguments"}
 _NO_YES = dict.fromkeys(("approve", "two calls", "split", "mixed"), "as a denial")
+_OWN_INTERRUPT = _IGNORES_EDITS | {"cancel": "truthy value"}
+_NO_GATE = dict.fromkeys(("reject", "cancel", "split"), "its gate is gone")
+_NO_GATE |= dict.fromkeys(("approve", "edit", "two calls"), "never used")
+# The TypeScript adapter ends the run at a client tool, and reports no pause for the call beside it.
+_NO_MIXED = dict.fromkeys(("mixed", "mixed, rejected"), "left hanging")
 
 TARGETS = [
     Target(
@@ -29,5 +34,30 @@ TARGETS = [
         colour="green",
         refuses=_NO_YES | {"edit": "as a denial"},
         faults={"approve"},
+    ),
+    Target(
+        "Strands, own interrupt",
+        "strands --gate tool",
+        "ag-ui-strands",
+        dialect={"approve": {"response": True}, "reject": {"response": False}},
+        colour="green",
+        refuses=_OWN_INTERRUPT,
+        faults={"malformed"},
+    ),
+    Target(
+        "Strands TS, own interrupt",
+        "node/strands/strands",
+        "@ag-ui/aws-strands",
+        "/tool",
+        dialect={"approve": True, "reject": False},
+        refuses=_OWN_INTERRUPT | _NO_MIXED,
+        faults={"cancel", "malformed"},
+    ),
+    Target(
+        "Strands TS, intervention",
+        "node/strands/strands",
+        "@ag-ui/aws-strands",
+        refuses=_NO_GATE | _NO_MIXED,
+        has_gate=False,
     ),
 ]
