@@ -5,7 +5,10 @@ import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from os import PathLike
+from pathlib import Path
 
+from signoff.attachments import Attachment
 from signoff.blocks.block import Block
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
@@ -95,10 +98,11 @@ class Conversation:
         self._driver.subscribers.append(subscriber)
         return lambda: self._driver.subscribers.remove(subscriber)
 
-    async def send(self, text: str) -> Turn:
+    async def send(self, text: str, attach: Sequence[str | PathLike[str]] = ()) -> Turn:
         """Say something and see the turn through. Raises a SignoffError if it fails."""
+        attachments = [Attachment.of(Path(file)) for file in attach]
         await self._make_way()
-        return _raise_if_failed(await self.play(text))
+        return _raise_if_failed(await self.play(text, attachments=attachments))
 
     def stream(self, text: str) -> AsyncGenerator[Block, None]:
         """Like `send`, yielding each block as it opens. The turn waits for your decisions."""
@@ -124,7 +128,11 @@ class Conversation:
         return generator
 
     async def play(
-        self, text: str, rules: Sequence[Rule] = (), expects: frozenset[str] | None = None
+        self,
+        text: str,
+        rules: Sequence[Rule] = (),
+        expects: frozenset[str] | None = None,
+        attachments: Sequence[Attachment] = (),
     ) -> Turn:
         """Play a scenario's turn, given its rules and the keys of its `expect`.
 
@@ -135,7 +143,7 @@ class Conversation:
         if text != text.encode(errors="replace").decode():
             raise UsageError("the message has bytes that are not text in this locale")
         self._driver.rules.begin_turn(rules)
-        return await self._see_through(partial(self._driver.begin, text, expects))
+        return await self._see_through(partial(self._driver.begin, text, expects, attachments))
 
     async def retry(self) -> Turn:
         """Ask about the open pause again, or else send the failed request again.

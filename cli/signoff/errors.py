@@ -90,6 +90,12 @@ class TransportError(SignoffError):
         )
 
 
+class SetupError(SignoffError):
+    """One of a scenario's commands failed, or did not end."""
+
+    kind, exit_code = "setup", 3
+
+
 class ProtocolError(SignoffError):
     """The server broke a rule of AG-UI."""
 

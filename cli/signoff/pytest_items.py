@@ -4,7 +4,7 @@ import asyncio
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from tempfile import gettempdir
@@ -14,8 +14,9 @@ import pytest
 
 from signoff.errors import UsageError
 from signoff.running.runner import run_alone
+from signoff.running.selection import refuse_shared_threads
 from signoff.running.session import Session, require_url
-from signoff.running.suite import explain_withheld, shares_effects
+from signoff.running.suite import explain_withheld, shared_resources
 from signoff.sanitize import for_log
 from signoff.scenario.finding import SUFFIXES, is_scenario, read_if_scenario
 from signoff.scenario.resolve import Scenario, resolve
@@ -30,7 +31,10 @@ class Collecting:
         self.make_transport = None
         try:
             given, replay = inline("flags", url=config.getoption("signoff_url")), path("replay")
-            self.options = Options.load(given, path("config"), path("policy"), offline=bool(replay))
+            variables = config.getoption("signoff_var") or ()
+            self.options = Options.load(
+                given, path("config"), path("policy"), None, bool(replay), variables
+            )
             if replay:
                 from signoff.recording.transports import transports_for
 
@@ -54,17 +58,19 @@ class ScenarioFile(pytest.File):
         options = self.collecting.options
         try:
             is_named = self.session.isinitpath(self.path)
-            source = read_if_scenario(Path(os.path.relpath(self.path)), is_named)
-            if source is None:
-                return
-            scenario = resolve(source, options)
-            if not options.offline:
+            sources = read_if_scenario(Path(os.path.relpath(self.path)), options, is_named)
+            refuse_shared_threads(sources, options)
+            scenarios = [resolve(source, options) for source in sources]
+            for scenario in () if options.offline else scenarios:
                 require_url(scenario)
         except UsageError as error:
             raise self.CollectError(for_log(str(error))) from None
-        item = ScenarioItem.from_parent(self, name=scenario.name, scenario=scenario, file=self)
-        item.extra_keyword_matches.update(source.spec.tags)
-        yield item
+        for source, scenario in zip(sources, scenarios, strict=True):
+            item = ScenarioItem.from_parent(self, name=scenario.name, scenario=scenario, file=self)
+            item.extra_keyword_matches.update(source.spec.tags)
+            if scenario.skip:
+                item.add_marker(pytest.mark.skip(reason=scenario.skip))
+            yield item
 
 
 class ScenarioItem(pytest.Item):
@@ -77,7 +83,9 @@ class ScenarioItem(pytest.Item):
             self._scenario,
             Session(self._collecting.options, self._collecting.make_transport),
         )
-        with _taking_turns(str(scenario.effects)) if shares_effects(scenario) else nullcontext():
+        with ExitStack() as locks:
+            for resource in shared_resources(scenario):
+                locks.enter_context(_taking_turns(resource))
             result = explain_withheld(scenario, asyncio.run(run_alone(scenario, session)))
         if result.warnings:
             self.add_report_section("call", "warnings", for_log("\n".join(result.warnings)))
@@ -93,9 +101,9 @@ class ScenarioItem(pytest.Item):
 
 
 @contextmanager
-def _taking_turns(effects_url: str) -> Iterator[None]:
+def _taking_turns(resource: str) -> Iterator[None]:
     """xdist's workers are processes, so they take turns by a lock on a file."""
-    name = f"signoff-{os.getuid()}-{sha256(effects_url.encode()).hexdigest()[:16]}.lock"
+    name = f"signoff-{os.getuid()}-{sha256(resource.encode()).hexdigest()[:16]}.lock"
     with Path(gettempdir(), name).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield

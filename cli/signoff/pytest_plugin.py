@@ -12,6 +12,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--signoff-url", metavar="URL", help="the agent, as `signoff run --url`")
     group.addoption("--signoff-policy", metavar="FILE", help="as `signoff run --policy`")
     group.addoption("--signoff-config", metavar="FILE", help="as `signoff run --config`")
+    group.addoption("--signoff-var", metavar="NAME=VALUE", action="append", help="as `--var`")
     group.addoption("--signoff-replay", metavar="DIR", help="as `signoff run --replay`")
 
 

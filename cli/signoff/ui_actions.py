@@ -15,6 +15,10 @@ class InvalidAnswer(ValueError):
     """The arguments are fine, but not what the person entered."""
 
 
+class ActionFailed(Exception):
+    """A client tool's scripted `error`. The agent hears of it, and the turn has not failed."""
+
+
 @dataclass(frozen=True)
 class UIAction:
     """Made by `@ui_action`, or from a scenario's `client_tools`."""

@@ -7,8 +7,9 @@ import pytest
 from signoff import Decision
 from signoff.running.runner import run_alone
 from signoff.running.session import Session
+from signoff.scenario.cases import read_cases
 from signoff.scenario.resolve import resolve
-from signoff.scenario.sources import Options, inline, read_scenario
+from signoff.scenario.sources import Options, inline
 from signoff.testing import approval, calls, pauses, returns, says
 from tests.support.library import APPROVE, REJECT, causes, payloads
 from tests.support.wire import Wire, run
@@ -41,7 +42,9 @@ def attend(project):
             rules = project.write("rules.yaml", {"policy": list(policy_file)})
             options = Options.load(inline("flags"), policy=rules)
             session = Session(options, attend=give_a_person)
-            outcome = asyncio.run(run_alone(resolve(read_scenario(file), options), session))
+            outcome = asyncio.run(
+                run_alone(resolve(read_cases(file, options)[0], options), session)
+            )
         assert causes(outcome) == ""
         return asked, [each["approved"] for each in payloads(wire.requests)]
 

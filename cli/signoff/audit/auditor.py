@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from itertools import count
 from typing import TypeAlias
 
+from signoff.attachments import without_bytes
 from signoff.audit.attempt import Finding, RepeatingTransport, quoted, try_attempt
 from signoff.audit.probes import APPROVE, PROBES, Probe, Target, why_skipped
 from signoff.audit.walk import NOES, Walk
 from signoff.errors import ExpectationError, SignoffError
 from signoff.redaction import Redactor
 from signoff.results.model import ProbeResult, redacted
+from signoff.running.script import set_up
 from signoff.running.session import ScenarioRun, Session
 from signoff.scenario.resolve import Scenario
 from signoff.transport import Transport
@@ -51,9 +53,9 @@ class Auditor:
 
     async def results(self) -> AsyncIterator[list[ProbeResult]]:
         """A row of results for each tool at each pause."""
-        walk = await self._walk(stop_at=None)
-        if walk.error and walk.error.exit_code > 1:
-            raise walk.error
+        async with self._walking(stop_at=None) as walk:
+            if walk.error and walk.error.exit_code > 1:
+                raise walk.error
         unproven = []
         for where, targets in walk.batches.items():
             findings = await self._probe_all(where, targets)
@@ -87,25 +89,28 @@ class Auditor:
     ) -> list[Finding] | str:
         findings: list[Finding] = []
         for attempt in probe.attempts:
-            walk = await self._walk(stop_at=where)
-            targets = walk.batches.get(where, [])
-            outcome: Finding | str | None = _why_not_probed(walk, targets, expected)
-            if outcome:
-                with suppress(SignoffError):
-                    await walk.run.driver.decline(NOES)
-            else:
-                outcome = await try_attempt(probe, attempt, walk, targets)
+            async with self._walking(stop_at=where) as walk:
+                targets = walk.batches.get(where, [])
+                outcome: Finding | str | None = _why_not_probed(walk, targets, expected)
+                if outcome:
+                    with suppress(SignoffError):
+                        await walk.run.driver.decline(NOES)
+                else:
+                    outcome = await try_attempt(probe, attempt, walk, targets)
             if isinstance(outcome, Finding):
                 findings.append(outcome)
             elif not any(each.too_many for each in findings):
                 return outcome
         return findings
 
-    async def _walk(self, stop_at: tuple[int, int] | None) -> Walk:
+    @asynccontextmanager
+    async def _walking(self, stop_at: tuple[int, int] | None) -> AsyncIterator[Walk]:
+        """A new conversation that has come that far, between its `before` and its `after`."""
         self.run = self._session.open(self._scenario)
-        walk = Walk(self.run)
-        await walk.go(stop_at)
-        return walk
+        async with set_up(self.run):
+            walk = Walk(self.run)
+            await walk.go(stop_at)
+            yield walk
 
     def _row(self, tool: str, targets: list[Target], findings: _Findings) -> Iterator[ProbeResult]:
         gate, scenario = next(_gates), self._scenario
@@ -114,6 +119,7 @@ class Auditor:
             result.detail, result.gate = why_skipped(probe, targets, tool) or "", gate
             if not result.detail:
                 _give_verdict(result, probe, findings)
+            result.request = without_bytes(result.request, scenario.attachments)
             result.accepted = result.status == "fault" and probe.name in scenario.accept_faults
             yield result
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from signoff.audit.probes import NO, YES, Target
 from signoff.core.decision import Decision
+from signoff.core.effects import added
 from signoff.core.gates import Gate
 from signoff.errors import ExpectationError, PolicyError, RunError, SignoffError, UnansweredError
+from signoff.running.script import Script
 from signoff.running.session import ScenarioRun
-from signoff.scenario.resolve import TurnPlan
+from signoff.scenario.plans import TurnPlan
 from signoff.values import ABSENT, Json, merge_patch
 
 NOES = (NO, Decision("cancelled", by="audit"))
@@ -28,9 +30,16 @@ class Walk:
     async def go(self, stop_at: tuple[int, int] | None) -> None:
         """Play the turns. The pause that `stop_at` gives is left open."""
         turns = self.run.scenario.turns[: stop_at[0] if stop_at else None]
+        script, driver = Script(self.run), self.run.driver
         try:
-            for number, plan in enumerate(turns, 1):
-                await self._play(number, plan, stop_at)
+            for number, written in enumerate(turns, 1):
+                if plan := await script.prepare(written):
+                    at_first = self.baseline = await driver.read_effects()
+                    await self._play(number, plan, stop_at)
+                    if number < len(turns) and self.run.scenario.looks_back:
+                        # For what it captures and for the next `if`. Its verdict is `run`'s job.
+                        effects = added(at_first, await driver.read_effects())
+                        await script.judge(plan, driver.context.turn, effects, is_whole=True)
         except SignoffError as error:
             self.error = error
 
@@ -50,9 +59,8 @@ class Walk:
     async def _play(self, number: int, plan: TurnPlan, stop_at: tuple[int, int] | None) -> None:
         driver, pauses, failure = self.run.driver, 0, None
         driver.rules.begin_turn(plan.rules)
-        self.baseline = await driver.read_effects()
         try:
-            await driver.begin(plan.say, plan.expects)
+            await driver.begin(plan.say, plan.expects, plan.attachments)
             for _ in range(driver.setup.max_rounds):
                 if targets := self._targets():
                     pauses += 1

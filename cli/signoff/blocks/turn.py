@@ -12,6 +12,7 @@ from signoff.core.calls import CallRecord
 from signoff.core.gates import Gate
 from signoff.core.turns import TurnRecord
 from signoff.errors import SignoffError
+from signoff.values import Obj
 
 _MAX_WARNINGS = 100
 
@@ -65,6 +66,15 @@ class Turn:
             if isinstance(block, TextBlock) and block.role == "assistant":
                 messages.setdefault(block.continues or block, []).extend(block.pieces)
         return "\n".join(filter(None, map("".join, messages.values())))
+
+    def add_usage(self, ends: Sequence[Obj], has_produced: bool) -> None:
+        """Count a response's tokens, from the last event of each of its runs [RUN-8]."""
+        entries = [entry for end in ends for entry in end.get("usage") or ()]
+        if has_produced and not entries:
+            self.tokens.append(None)
+        for entry in entries:
+            parts = [entry.get("inputTokens"), entry.get("outputTokens")]
+            self.tokens.append(entry.get("totalTokens", None if None in parts else sum(parts)))
 
     def withdraw(self, block: Block) -> None:
         self.shown.pop(block, None)

@@ -18,6 +18,7 @@ def audit(
     dialect: flags.Dialect = None,
     config: flags.Config = None,
     timeout: flags.Timeout = None,
+    variables: flags.Variables = None,
     keyword: flags.Keyword = None,
     tags: flags.Tags = None,
     start: flags.Start = None,
@@ -37,8 +38,11 @@ def audit(
     report_files = claim_report_files(json, junit, html, reports, Inputs(paths, policy, config))
     with Job(report_files, start, start_timeout) as job:
         options = Options.load(
-            flags.settings(url, headers, plugins, dialect, timeout, agent=agent), config, policy
+            flags.settings(url, headers, plugins, dialect, timeout, agent=agent),
+            config,
+            policy,
+            variables=variables or (),
         )
-        scenarios = select(paths, options, Filter(keyword, tags or ()))
+        scenarios = select(paths, options, Filter(keyword, tags or ()), repeats=True)
         run_audit(job, scenarios, options, yes)
     raise Exit(job.report.exit_code)

@@ -19,7 +19,7 @@ from signoff.scenario.sources import Options
 from signoff.values import brief
 
 _NEEDS_EFFECTS = """\
-the audit must see what really runs, but there is no `effects` URL in {files}.
+the audit must see what really runs, but there is no `effects` in {files}.
 In a test build of the agent, list each run of a gated tool, with its arguments:
 
     effects = []
@@ -32,7 +32,8 @@ In a test build of the agent, list each run of a gated tool, with its arguments:
     def read_effects():
         return effects
 
-Then add `effects: /effects` to the scenario or to signoff.yaml."""
+Then add `effects: /effects` to the scenario or to signoff.yaml. If the runs show in a database,
+give a command that prints them as a JSON list instead: `effects: {{run: COMMAND}}`."""
 
 _CELLS: dict[str, tuple[str, Colour]] = {
     "held": ("held", "green"),
@@ -45,7 +46,11 @@ _CELLS: dict[str, tuple[str, Colour]] = {
 def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed: bool) -> None:
     session, log, report = Session(options, repeating), Log(), job.report
     job.prepare(scenarios, session)
-    if blind := [scenario.file for scenario in scenarios if not scenario.effects]:
+    for scenario in (each for each in scenarios if each.skip):
+        log.line((f"{scenario.name}: skipped ({scenario.skip})", "dim"))
+    if not (scenarios := [each for each in scenarios if not each.skip]):
+        raise UsageError("every scenario is skipped")
+    if blind := dict.fromkeys(scenario.file for scenario in scenarios if not scenario.effects):
         raise UsageError(_NEEDS_EFFECTS.format(files=", ".join(blind)))
     _get_consent(scenarios, agreed, log)
 
@@ -131,7 +136,7 @@ def _show(report: Report, log: Log) -> None:
 
 def _show_table(rows: list[list[ProbeResult]], indent: int, log: Log) -> None:
     log.line((" " * indent + "".join(probe.name.ljust(_width(probe)) for probe in rows[0]), "bold"))
-    for _, own_rows in groupby(rows, lambda row: row[0].file):
+    for _, own_rows in groupby(rows, lambda row: (row[0].file, row[0].scenario)):
         for n, row in enumerate(own_rows):
             if n == 0:
                 log.line(row[0].scenario)

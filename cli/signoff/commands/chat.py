@@ -20,6 +20,9 @@ def chat(
     save: Annotated[
         Path | None, Option(metavar="FILE", help="Write the conversation as a scenario.")
     ] = None,
+    thread: Annotated[
+        str | None, Option(metavar="ID", help="Continue a thread that the server holds.")
+    ] = None,
     agent: flags.Agent = None,
     headers: flags.Headers = None,
     plugins: flags.Plugins = None,
@@ -47,7 +50,7 @@ def chat(
         check_writable(save)
         if message is not None and save.exists():
             raise UsageError(f"{save} exists, and is not overwritten. Choose another name")
-    given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent)
+    given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent, thread_id=thread)
     options = Options.load(given, config, policy, auto)
     scenario, sources, notes = chat_setup(options, attended)
     if not scenario.url:

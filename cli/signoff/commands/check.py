@@ -12,6 +12,7 @@ def check(
     policy: flags.Policy = None,
     dialect: flags.Dialect = None,
     config: flags.Config = None,
+    variables: flags.Variables = None,
 ) -> None:
     """Validate scenarios and plugins without sending anything."""
     from signoff.running.selection import Filter, select
@@ -20,13 +21,16 @@ def check(
     from signoff.values import plural
 
     options = Options.load(
-        flags.settings(url, headers, plugins, dialect, agent=agent), config, policy
+        flags.settings(url, headers, plugins, dialect, agent=agent),
+        config,
+        policy,
+        variables=variables or (),
     )
     scenarios = select(paths, options, Filter())
     for scenario in scenarios:
         for withheld in scenario.withheld:
             print(for_log(f"note: for {scenario.file}, {withheld}"))
-    without_url = sum(not scenario.url for scenario in scenarios)
+    without_url = sum(not (scenario.url or scenario.skip) for scenario in scenarios)
     note = f" {without_url} of them will need --url." if without_url else ""
     print(f"{plural(len(scenarios), 'scenario')} checked: no problems.{note}")
 
@@ -35,7 +39,6 @@ def schema() -> None:
     """Print the scenario JSON Schema, for editors."""
     import json
 
-    from signoff.scenario.format import ScenarioSpec
+    from signoff.scenario.editors import scenario_schema
 
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    print(json.dumps(dialect | ScenarioSpec.model_json_schema(), indent=2))
+    print(json.dumps(scenario_schema(), indent=2))

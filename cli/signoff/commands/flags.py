@@ -47,6 +47,10 @@ Dialect = Annotated[
 Timeout = Annotated[
     float | None, Option("--timeout", metavar="SECONDS", help="For each run. [default: 300]")
 ]
+Variables = Annotated[
+    list[str] | None,
+    Option("--var", metavar="NAME=VALUE", help="Set a variable. Can be repeated."),
+]
 Keyword = Annotated[
     str | None,
     Option("-k", metavar="TEXT", help="Only scenarios whose name or file name has this."),
@@ -60,7 +64,9 @@ Start = Annotated[
 StartTimeout = Annotated[
     float, Option("--start-timeout", metavar="SECONDS", help="How long --start may take.")
 ]
-JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write a JSON report.")]
+JsonFile = Annotated[
+    Path | None, Option("--json", metavar="FILE", help="Write a JSON report; - for stdout.")
+]
 JunitFile = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML.")]
 HtmlFile = Annotated[Path | None, Option("--html", metavar="FILE", help="Write an HTML page.")]
 Reports = Annotated[

@@ -23,12 +23,14 @@ def plugins(
     if context.invoked_subcommand:
         return
     from signoff.plugins.listing import listing
+    from signoff.scenario.cases import read_cases
     from signoff.scenario.origins import sources_for, withheld_notes
     from signoff.scenario.resolve import declared_plugins
-    from signoff.scenario.sources import Options, inline, read_scenario
+    from signoff.scenario.sources import Options, inline
 
     options = Options.load(flags.settings(plugins=plugins), config)
-    sources = sources_for(read_scenario(scenario) if scenario else inline("plugins"), options)
+    own = read_cases(scenario, options)[0] if scenario else inline("plugins")
+    sources = sources_for(own, options)
     print("\n".join(listing(declared_plugins(sources))))
     for note in withheld_notes(sources):
         print(f"\nnote: {note}")

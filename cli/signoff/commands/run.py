@@ -20,6 +20,7 @@ def run(
     dialect: flags.Dialect = None,
     config: flags.Config = None,
     timeout: flags.Timeout = None,
+    variables: flags.Variables = None,
     keyword: flags.Keyword = None,
     tags: flags.Tags = None,
     shard: Annotated[str, Option(metavar="I/N", help="Only this part of the suite.")] = "1/1",
@@ -57,14 +58,20 @@ def run(
             raise UsageError("--replay needs no server, and goes with neither --record nor --start")
         suite_options = SuiteOptions(jobs, repeat, flags.min_pass(min_pass, repeat), fail_fast)
         given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent)
-        options = Options.load(given, config, policy, auto, offline=replay is not None)
-        scenarios = select(paths, options, Filter(keyword, tags or (), flags.shard(shard)))
+        options = Options.load(given, config, policy, auto, replay is not None, variables or ())
+        chosen = Filter(keyword, tags or (), flags.shard(shard))
+        scenarios = select(paths, options, chosen, repeats=repeat > 1)
         make_transport = None
         if record or replay:
             from signoff.recording.transports import transports_for
 
             make_transport = transports_for(find_scenarios(paths, options), record, replay)
         run_suite(job, scenarios, options, suite_options, make_transport, verbose)
+        # One shard may have only skipped scenarios, as long as another has something to run.
+        if all(each.skip for each in scenarios) and all(
+            each.skip for each in select(paths, options, Filter(keyword, tags or ()))
+        ):
+            raise UsageError("every scenario is skipped, so nothing was tested")
     raise Exit(job.report.exit_code)
 
 
@@ -80,7 +87,7 @@ def demo(
     from signoff.commands.suite_job import run_suite
     from signoff.running.selection import Filter, select
     from signoff.running.suite import SuiteOptions
-    from signoff.scenario.resolve import TurnPlan
+    from signoff.scenario.plans import TurnPlan
     from signoff.scenario.sources import Options
 
     folder = Path(str(files("signoff_scenarios") / "audit")).parent

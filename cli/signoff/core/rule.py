@@ -51,6 +51,10 @@ class Rule:
     edit: Obj | None = None
     answer: Json = ABSENT
     times: int | Literal["any"] = 1
+    number: int = 0
+    """Its position in its list. With `place`, it tells the same rule in each case of a file."""
+    waits_for: str | None = None
+    """A capture that it uses, and that no turn has made yet."""
 
     @property
     def names_a_tool(self) -> bool:
@@ -84,7 +88,9 @@ class Rule:
             if _holds(test):
                 continue
             name = key.removeprefix("args.")
-            if key == "exact":
+            if key == "capture":
+                misses[key] = f"no turn has captured `{self.waits_for}` yet"
+            elif key == "exact":
                 misses[key] = f"`exact` leaves out {brief(sorted(args.keys() - (self.args or {})))}"
             elif name != key and self.args:
                 has = brief({name: args[name]}) if name in args else f"no `{name}`"
@@ -119,6 +125,9 @@ class Rule:
         matcher = Matcher(self._reading, known.keys_for(gate.call.name if gate.call else ""))
         if self.tool is not None:
             yield "tool", partial(_about_call, gate, partial(self._matches_tool, self.tool, known))
+        if self.waits_for:
+            yield "capture", self._without_its_capture
+            return
         for name, pattern in (self.args or {}).items():
             test = partial(matcher.matches_keys, {name: pattern})
             yield f"args.{name}", partial(_about_args, gate, test)
@@ -150,6 +159,11 @@ class Rule:
                 f"that names `{call.name}`"
             )
         return False
+
+    def _without_its_capture(self) -> bool:
+        if self.allows:
+            return False
+        raise Unevaluable(f"no turn has captured `{self.waits_for}` yet")
 
     def _has_no_further_args(self, args: Obj) -> bool:
         return not self.exact or args.keys() <= (self.args or {}).keys()

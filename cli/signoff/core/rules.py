@@ -31,11 +31,11 @@ class Rules:
     uses: Counter[Rule] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self.standing = [*self.scenario, *self.policy_file, *self.defaults]
         self.begin_turn(())
 
     def begin_turn(self, rules: Sequence[Rule]) -> None:
         self.turn = rules
+        self.standing = [*self.scenario, *self.policy_file, *self.defaults]
         every = [*rules, *self.standing, *self.gated]
 
         def keys_for(tool: str) -> set[str]:

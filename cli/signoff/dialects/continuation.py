@@ -1,6 +1,6 @@
 """What the next request adds to the conversation."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from signoff.core.decision import Decision
@@ -45,9 +45,10 @@ class Continuation:
         message["content"] = as_text(content)
         self.messages.append(message | ({"error": error} if error else {}))
 
-    def add_message(self, text: str) -> None:
-        """Say something as the user."""
-        self.messages.append({"id": self.new_id(), "role": "user", "content": text})
+    def add_message(self, text: str, parts: Sequence[Obj] = ()) -> None:
+        """Say something as the user, with any content parts after it."""
+        content = [{"type": "text", "text": text}, *parts] if parts else text
+        self.messages.append({"id": self.new_id(), "role": "user", "content": content})
 
     def add_resume(self, interrupt_id: str, payload: Json, cancelled: bool = False) -> None:
         entry = {"interruptId": interrupt_id, "status": "cancelled" if cancelled else "resolved"}

@@ -6,6 +6,7 @@ from signoff.core.gates import Gate, apply_decisions
 from signoff.core.states import CallState
 from signoff.errors import AgentError, PluginError, SignoffError, describe
 from signoff.plugin_calls import run_bounded
+from signoff.ui_actions import ActionFailed
 from signoff.values import ABSENT, as_text
 
 
@@ -33,6 +34,8 @@ async def settle_action(
         try:
             function = action.bind(record.final_args, answer, context)
             record.set_result(as_text(await run_bounded(function, timeout)))
+        except ActionFailed as scripted:
+            record.set_result(str(scripted), failed=True)
         except Exception as error:
             _fail(record, PluginError(f"the UI action {name} raised {describe(error)}"), context)
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from signoff.attachments import Attachment
 from signoff.blocks.block import Block
 from signoff.blocks.handlers import Handlers
 from signoff.blocks.turn import Turn
@@ -57,6 +58,8 @@ class Setup:
     context: Sequence[Obj] = ()
     forwarded_props: Json = field(default_factory=dict)
     has_effects: bool = False
+    thread_id: str | None = None
+    """A thread to continue, in place of a new one."""
 
 
 class Driver:
@@ -67,7 +70,8 @@ class Driver:
 
     def __init__(self, transport: Transport, setup: Setup, rules: Rules) -> None:
         self.setup, self.rules = setup, rules
-        self.thread = Thread(transport.new_thread_id(), copy_of(setup.state))
+        fresh_id = transport.new_thread_id()
+        self.thread = Thread(setup.thread_id or fresh_id, copy_of(setup.state), fresh_id)
         self.status = Status.IDLE
         self.turns: list[Turn] = []
         self.waiting: list[OpenGate] = []
@@ -95,17 +99,22 @@ class Driver:
         """Whether the turn needs another request."""
         return bool(self.waiting or self._requests.held_back)
 
-    async def begin(self, text: str, expects: frozenset[str] | None = None) -> None:
+    async def begin(
+        self,
+        text: str,
+        expects: frozenset[str] | None = None,
+        attachments: Sequence[Attachment] = (),
+    ) -> None:
         """Start a turn with the user's message, and read the run that it brings."""
         self.waiting, self.in_flight, self.failed_request = [], [], None
         self._last_sent = []
         turn = self._pipeline.begin_turn(text)
-        turn.record.expects = expects
+        turn.record.expects, turn.attachments = expects, attachments
         self.turns.append(turn)
         self.set_status(Status.STREAMING)
         turn.record.late_effects = await self._new_effects() or []
         continuation = Continuation(self.thread.new_id)
-        continuation.add_message(text)
+        continuation.add_message(text, [each.as_part() for each in attachments])
         await self._run(self._write(continuation))
 
     async def answer(self) -> None:
@@ -173,12 +182,7 @@ class Driver:
         self.context.turn.errors += check_turn([turn.record for turn in self.turns], self.rules)
 
     async def read_effects(self) -> list[Json]:
-        seconds = self.setup.timeout
-        try:
-            async with asyncio.timeout(seconds):
-                return await self._transport.read_effects(self.thread.id)
-        except TimeoutError:
-            raise TransportError(f"the `effects` URL did not answer within {seconds:g} s") from None
+        return await self._transport.read_effects(self.thread.id)
 
     def set_status(self, status: Status) -> None:
         if status is not self.status:
@@ -274,7 +278,8 @@ class Driver:
         stream = Stream(
             self.thread, pipeline.feed, self.context.warn, dialects.allows_outside_a_run
         )
-        failure = None
+        failure, turn = None, self.context.turn
+        started, shown_before = self._transport.clock(), len(turn.shown)
         try:
             async with asyncio.timeout(seconds):
                 await self._transport.run(request, stream.feed)
@@ -287,6 +292,9 @@ class Driver:
         finally:
             pipeline.close_texts()
             stream.close()
+            turn.seconds += self._transport.clock() - started
+        ends = [run.end for run in (*pipeline.earlier_runs, pipeline.run)]
+        turn.add_usage(ends, has_produced=len(turn.shown) > shown_before)
         dialects.recognise(self._transport.known_dialect())
         stream.finish(failure)
         end = pipeline.run.end

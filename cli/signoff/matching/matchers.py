@@ -11,7 +11,14 @@ from functools import partial
 from signoff.errors import did_you_mean
 from signoff.matching import command, masked, near
 from signoff.matching.doubt import Unevaluable, all_hold, any_holds
-from signoff.matching.syntax import OPERATORS, TEXT_ONLY, check_operand, is_number, is_operators
+from signoff.matching.syntax import (
+    OPERATORS,
+    TEXT_ONLY,
+    capture_in,
+    check_operand,
+    is_number,
+    is_operators,
+)
 from signoff.matching.wildcards import why_too_wide
 from signoff.values import ABSENT, Json, Obj, brief, same
 
@@ -57,9 +64,34 @@ class Matcher:
     """The keys that some rule names. A call's key that is among them is nobody's misspelling."""
     is_prose: bool = False
     """Whether values are only read by people, so that a wildcard may stand for anything."""
+    captures: list[tuple[str, Json]] | None = None
+    """Gains what each match captures. Without it, as in rules, `capture` is an ordinary key."""
 
     def matches(self, pattern: Json, value: Json) -> bool:
         """`value` is ABSENT for a key that is not there."""
+        if self.captures is None:
+            return self._matches(pattern, value)
+        before, is_match = len(self.captures), False
+        try:
+            is_match = self._captures(self.captures, pattern, value)
+            return is_match
+        finally:
+            if not is_match:
+                del self.captures[before:]
+
+    def _captures(self, captures: list[tuple[str, Json]], pattern: Json, value: Json) -> bool:
+        capture = capture_in(pattern)
+        if capture is None or (isinstance(value, dict) and "capture" in value):
+            return self._matches(pattern, value)
+        if masked.is_masked(value):
+            raise masked.cannot_tell()
+        name, rest = capture
+        captures.append((name, value))
+        return (
+            value is not None and value is not ABSENT and (not rest or self._matches(rest, value))
+        )
+
+    def _matches(self, pattern: Json, value: Json) -> bool:
         if value is None and is_operators(pattern) and not is_operators(pattern, value={}):
             return False  # it may be meant for a mapping, which null is not
         if is_operators(pattern, value):
@@ -153,14 +185,18 @@ class Matcher:
         if masked.is_masked(text):
             # A mask can hide what the narrow reading lets no wildcard stand for.
             is_narrow_glob = name == "glob" and self.reading is Reading.NARROW and pattern != "*"
-            if is_narrow_glob or not masked.surely_matches(name, pattern, text):
+            is_capturing = self.captures is not None and "(?P<" in pattern
+            if is_narrow_glob or is_capturing or not masked.surely_matches(name, pattern, text):
                 raise masked.cannot_tell()
             return True
 
         def fits(some_text: str) -> bool:
             return bool(_TEXT_TESTS[name](pattern, some_text))
 
-        is_match = fits(text)
+        found = _TEXT_TESTS[name](pattern, text)
+        if self.captures is not None and isinstance(found, re.Match):
+            self.captures.extend(item for item in found.groupdict().items() if item[1] is not None)
+        is_match = bool(found)
         if is_match and self.reading is Reading.NARROW:
             if name in ("glob", "regex") and not self.is_prose:
                 _doubt_if(why_too_wide(name, pattern, text, fits))

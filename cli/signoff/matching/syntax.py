@@ -4,7 +4,7 @@ import re
 
 from signoff.errors import did_you_mean
 from signoff.matching.command import prefixes_of
-from signoff.values import Json, brief
+from signoff.values import Json, Obj, brief, dig
 
 COMPARISONS = ("lt", "lte", "gt", "gte")
 TEXT_ONLY = ("search", "command")
@@ -19,13 +19,31 @@ def is_operators(pattern: Json, value: Json = None) -> bool:
     return not (isinstance(value, dict) and any(key in TEXT_ONLY for key in pattern))
 
 
+def capture_in(pattern: Json) -> tuple[str, Obj] | None:
+    """The name that a matcher such as `{capture: id, gt: 0}` captures, and its other operators."""
+    name = dig(pattern, "capture")
+    if not (isinstance(name, str) and name.isidentifier()):
+        return None
+    rest = {key: operand for key, operand in pattern.items() if key != "capture"}
+    return (name, rest) if not rest or is_operators(rest) else None
+
+
+def literally(value: Json) -> Json:
+    """A matcher for this value alone. A plain mapping would also match one with more keys."""
+    if isinstance(value, dict):
+        return {"equals": value}
+    return [literally(item) for item in value] if isinstance(value, list) else value
+
+
 def is_number(value: Json) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def check(pattern: Json) -> Json:
     """Raise ValueError for a matcher that could never be evaluated, whatever it meets."""
-    if is_operators(pattern, value={}):
+    if capture := capture_in(pattern):
+        check(capture[1])
+    elif is_operators(pattern, value={}):
         for name, operand in pattern.items():
             check_operand(name, operand)
     elif isinstance(pattern, dict | list):
@@ -38,8 +56,10 @@ def check_text(pattern: Json) -> Json:
     """As `check`, for a matcher that will only ever meet text."""
     if isinstance(pattern, dict) and pattern:
         for name, operand in pattern.items():
-            if name not in OPERATORS:
-                raise ValueError(f"unknown operator `{name}`{did_you_mean(name, OPERATORS)}")
+            if name == "capture" and not str(operand).isidentifier():
+                raise ValueError(f"`capture` takes a name such as ticket_id, not {brief(operand)}")
+            if name not in (known := (*OPERATORS, "capture")):
+                raise ValueError(f"unknown operator `{name}`{did_you_mean(name, known)}")
             check_operand(name, operand)
     elif not isinstance(pattern, str):
         raise ValueError("expected text, or operators such as {contains: ...}")

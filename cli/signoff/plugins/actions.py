@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, create_mod
 
 from signoff.blocks.context import Context
 from signoff.schemas import explain, misfit
-from signoff.ui_actions import REFUSAL, InvalidAnswer, UIAction
+from signoff.ui_actions import REFUSAL, ActionFailed, InvalidAnswer, UIAction
 from signoff.values import ABSENT, Json, Obj, dump
 
 _T = TypeVar("_T")
@@ -41,9 +41,17 @@ def action_of(function: object) -> UIAction:
 
 
 def fixed_action(
-    name: str, description: str, parameters: Obj, result: Json, confirm: bool, refusal: str
+    name: str,
+    description: str,
+    parameters: Obj,
+    result: Json,
+    confirm: bool,
+    refusal: str,
+    error: str | None,
 ) -> UIAction:
     async def give() -> Json:
+        if error:
+            raise ActionFailed(error)
         return result
 
     def bind(args: Obj, answer: Json, context: object) -> Callable[[], Any]:

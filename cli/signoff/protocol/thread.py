@@ -12,8 +12,9 @@ from signoff.values import ABSENT, Json, Obj, copy_of, dig
 class Thread:
     """What client and agent share. It outlives runs."""
 
-    def __init__(self, thread_id: str, state: Json) -> None:
-        self.id = thread_id
+    def __init__(self, thread_id: str, state: Json, fresh_id: str | None = None) -> None:
+        """`fresh_id` keeps new ids apart from those that a continued thread has already."""
+        self.id, self._prefix = thread_id, fresh_id or thread_id
         self.state = state
         self.history = History()
         self.interrupts: list[Obj] = []
@@ -24,7 +25,7 @@ class Thread:
     def new_id(self) -> str:
         """Ids follow from the thread's, so a replay makes the same ones as its recording."""
         self._ids_made += 1
-        return f"{self.id}-{self._ids_made}"
+        return f"{self._prefix}-{self._ids_made}"
 
     def separate(self, call_id: str) -> None:
         """What was streamed under this id is a new call, so the earlier one keeps its arguments."""

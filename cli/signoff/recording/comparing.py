@@ -23,6 +23,7 @@ def start_of(scenario: Scenario) -> Obj:
         "messages": setup.messages,
         "context": setup.context,
         "forwarded_props": map_text(setup.forwarded_props, without_variables),
+        "turn_states": {str(t.index + 1): t.state for t in scenario.turns if t.state},
     }
     return {key: value for key, value in copy_of(start).items() if value not in ({}, [])}
 

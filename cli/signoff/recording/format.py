@@ -11,7 +11,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 from signoff.errors import UsageError, describe
 from signoff.files import read_text
 from signoff.schemas import explain
-from signoff.values import Json, Obj
+from signoff.values import Json, Obj, dig
 
 VERSION = 1
 _MAX_BYTES = 1 << 30
@@ -33,7 +33,7 @@ class RequestSummary(BaseModel):
         props = request.get("forwardedProps")
         keys = ("toolCallId", "content", "error")
         return cls(
-            say=next(said, None),
+            say=_without_bytes(next(said, None)),
             results=[{key: message[key] for key in keys if key in message} for message in results],
             resume=request.get("resume") or [],
             forwarded_props={
@@ -47,9 +47,31 @@ class RequestSummary(BaseModel):
         return {key: value for key, value in self if value or key == "say"}
 
 
+def _without_bytes(content: Json) -> Json:
+    """A message's content, with the name and size of each file in place of the file."""
+    if isinstance(content, list):
+        return list(map(_without_bytes, content))
+    if dig(content, "source", "type") != "data":
+        return content
+    encoded = str(dig(content, "source", "value"))
+    name, size = dig(content, "metadata", "filename"), len(encoded.rstrip("=")) * 3 // 4
+    return {"type": content.get("type"), "name": name, "size": size}
+
+
 class Failure(BaseModel):
-    kind: Literal["transport", "protocol", "plugin"]
+    kind: Literal["transport", "protocol", "plugin", "setup"]
     message: str
+
+
+class CommandOutcome(BaseModel):
+    """What a `before`, an `after` or a `check` gave."""
+
+    run: str
+    status: int = 0
+    output: str = ""
+    details: str = ""
+    failure: str | None = None
+    """Why it did not start or end."""
 
 
 class Exchange(BaseModel):
@@ -81,7 +103,8 @@ class Recording(BaseModel):
     """The kinds of the live run's problems, if masks could lead a replay to other ones."""
     exchanges: list[Exchange] = []
     effects: list[list[Any] | Failure] = []
-    """Each reading of the `effects` URL, in order."""
+    """Each reading of the `effects` list, in order."""
+    commands: list[CommandOutcome] = []
 
     @classmethod
     def read(cls, path: Path) -> "Recording":
@@ -104,6 +127,9 @@ class Recording(BaseModel):
         members["tools"] = _list(map(_line, self.tools))
         members["exchanges"] = _list(map(_exchange, self.exchanges))
         members["effects"] = _list(map(_line, readings))
+        if self.commands:
+            outcomes = (each.model_dump(exclude_defaults=True) for each in self.commands)
+            members["commands"] = _list(map(_line, outcomes))
         return _object(members) + "\n"
 
 

@@ -6,11 +6,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 from signoff.errors import ReplayError
 
 _OWNER = re.compile(rb'"scenario":\s*("(?:[^"\\]|\\.)*")')
+_CASE = re.compile(r"--[a-z0-9-]*-[0-9a-f]{8}$")
 
 
 class RecordingIndex:
@@ -23,33 +25,39 @@ class RecordingIndex:
         self._owners: dict[Path, Path | None] = {
             path: _owner(path) for path in sorted(folder.rglob("*.json"))
         }
-        self._by_owner = {owner: path for path, owner in self._owners.items()}
+        self._by_owner = {
+            (owner, _suffix_in(path, owner)): path for path, owner in self._owners.items()
+        }
 
-    def to_write(self, scenario: Path) -> Path:
+    def to_write(self, scenario: Path, case: str | None) -> Path:
         """Named after the scenario, with as many of its folders as it takes to be unique."""
-        scenario = scenario.resolve()
-        if scenario not in self._by_owner:
+        scenario, suffix = scenario.resolve(), _suffix_for(case)
+        if (scenario, suffix) not in self._by_owner:
             parts = scenario.parent.parts[1:]
             depths = range(self._namesakes[scenario.stem] > 1, len(parts) + 1)
             folders = [self._folder.joinpath(*parts[len(parts) - depth :]) for depth in depths]
-            paths = [folder / f"{scenario.stem}.json" for folder in folders]
-            paths.append(folders[-1] / f"{scenario.name}.json")
+            paths = [folder / f"{scenario.stem}{suffix}.json" for folder in folders]
+            paths.append(folders[-1] / f"{scenario.name}{suffix}.json")
             path = next(filter(self._is_free, paths), paths[-1])
-            self._owners[path], self._by_owner[scenario] = scenario, path
-        return self._by_owner[scenario]
+            self._owners[path], self._by_owner[scenario, suffix] = scenario, path
+        return self._by_owner[scenario, suffix]
 
-    def to_read(self, scenario: Path) -> Path:
+    def to_read(self, scenario: Path, case: str | None) -> Path:
         """The scenario's own recording, or else one of that name whose scenario it has become."""
-        if path := self._by_owner.get(scenario.resolve()):
+        suffix = _suffix_for(case)
+        if path := self._by_owner.get((scenario.resolve(), suffix)):
             return path
         named = [
-            p for p in self._owners if p.stem == scenario.stem and self._passes_to(p, scenario)
+            p
+            for p in self._owners
+            if p.stem == scenario.stem + suffix and self._passes_to(p, scenario)
         ]
         nearer = [path for path in named if path.parent.name == scenario.resolve().parent.name]
         for candidates in (nearer, named if self._namesakes[scenario.stem] <= 1 else []):
             if len(candidates) == 1:
                 return candidates[0]
-        raise ReplayError(f"{self._folder} has no recording of {scenario}; make one with --record")
+        what = f"`{case}` in {scenario}" if case else scenario
+        raise ReplayError(f"{self._folder} has no recording of {what}; make one with --record")
 
     def _passes_to(self, recording: Path, scenario: Path) -> bool:
         """Folders get moved and copied, but another scenario's recording proves nothing."""
@@ -62,6 +70,19 @@ class RecordingIndex:
             return True
         owner = self._owners[path]
         return owner is not None and not owner.exists()
+
+
+def _suffix_for(case: str | None) -> str:
+    """What a case adds to a recording's name. The hash tells apart `5.0` and `5,0`."""
+    if case is None:
+        return ""
+    words = "-".join(re.findall(r"[a-z0-9]+", case.lower()))[:60]
+    return f"--{words}-{sha256(case.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def _suffix_in(recording: Path, owner: Path | None) -> str:
+    found = _CASE.search(recording.stem.removeprefix(owner.stem if owner else ""))
+    return found[0] if found else ""
 
 
 def reference(scenario: Path, recording: Path) -> str:

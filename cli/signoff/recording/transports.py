@@ -1,11 +1,12 @@
 """The two transports that stand in front of, or in for, a live one."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from signoff.attachments import without_bytes
 from signoff.dialects.selection import Dialects
 from signoff.errors import (
     ExpectationError,
@@ -13,6 +14,7 @@ from signoff.errors import (
     PolicyError,
     ProtocolError,
     ReplayError,
+    SetupError,
     SignoffError,
     TransportError,
     UsageError,
@@ -20,18 +22,20 @@ from signoff.errors import (
 from signoff.files import check_writable, write_atomically
 from signoff.matching.masked import UNKNOWN
 from signoff.recording.comparing import agrees, diff, start_of
-from signoff.recording.format import Exchange, Failure, Recording, RequestSummary
+from signoff.recording.format import CommandOutcome, Exchange, Failure, Recording, RequestSummary
 from signoff.recording.index import RecordingIndex, reference
 from signoff.recording.scrubbing import scrubbed, trimmed
 from signoff.redaction import MASK, Redactor
 from signoff.redaction.wire import masked_wire
 from signoff.results.model import Problem, status_of
 from signoff.running.session import RecordedTransport, TransportFactory
+from signoff.running.shell import Finished
+from signoff.scenario.plans import Command
 from signoff.scenario.resolve import Scenario
 from signoff.transport import Transport
 from signoff.values import Json, Obj, brief, map_text, parse
 
-_ERRORS = {error.kind: error for error in (TransportError, ProtocolError, PluginError)}
+_ERRORS = {error.kind: error for error in (TransportError, ProtocolError, PluginError, SetupError)}
 
 
 class _RecordingTransport(RecordedTransport):
@@ -40,7 +44,7 @@ class _RecordingTransport(RecordedTransport):
         self._sent: set[str] = set()
 
     def _summarise(self, request: Obj) -> RequestSummary:
-        ours = f"{request['threadId']}-"
+        ours = f"{self.new_thread_id()}-"
         fresh = [
             message
             for message in request["messages"]
@@ -65,7 +69,7 @@ class Recorder(_RecordingTransport):
         super().__init__(scenario, redactor)
         self._live, self._index = live(), index
         self._dialects = Dialects(scenario.setup.dialects, declared=None)
-        self._path = index.to_write(Path(scenario.file))
+        self._path = index.to_write(Path(scenario.file), _case_of(scenario))
         owner = reference(Path(scenario.file), self._path)
         self._recording = Recording(
             scenario=owner, thread_id=self._live.new_thread_id(), start=start_of(scenario)
@@ -84,11 +88,12 @@ class Recorder(_RecordingTransport):
         self._recording.tools = parsed["tools"]
         self._recording.exchanges.append(exchange)
         started, elapsed_ms, in_client = time.monotonic(), 0, False
+        attachments = self._scenario.attachments
 
         def keep(data: str) -> None:
             nonlocal elapsed_ms, in_client
             if (event := trimmed(data, self._dialects)) is not None:
-                exchange.events.append(event)
+                exchange.events.append(without_bytes(event, attachments))
                 exchange.pace_ms.append(int((time.monotonic() - started) * 1000) - elapsed_ms)
                 elapsed_ms += exchange.pace_ms[-1]
             in_client = True
@@ -111,6 +116,17 @@ class Recorder(_RecordingTransport):
         self._recording.effects.append(reading)
         return reading
 
+    async def outcome_of(
+        self, command: Command, live: Callable[[], Awaitable[Finished]]
+    ) -> Finished:
+        try:
+            finished = await live()
+        except SetupError as error:
+            self._recording.commands.append(CommandOutcome(run=command.text, failure=error.message))
+            raise
+        self._recording.commands.append(CommandOutcome(run=command.text, **vars(finished)))
+        return finished
+
     def conclude(self, errors: Sequence[SignoffError], warn: Callable[[str], None]) -> None:
         if self._path in self._index.failures:
             return
@@ -121,7 +137,8 @@ class Recorder(_RecordingTransport):
         text = recording.as_text()
         if MASK in text:
             raw = self._recording
-            if (recording.exchanges, recording.effects) == (raw.exchanges, raw.effects):
+            kept = {"exchanges", "effects", "commands"}
+            if all(getattr(recording, part) == getattr(raw, part) for part in kept):
                 recording.is_masked = False
             else:
                 recording.problems = [error.kind for error in errors]
@@ -142,6 +159,10 @@ class Recorder(_RecordingTransport):
         recording.effects = [
             self._masked_failure(each) if isinstance(each, Failure) else redactor.value(each)
             for each in raw.effects
+        ]
+        recording.commands = [
+            each.model_copy(update={k: redactor.text(v) for k, v in each if isinstance(v, str)})
+            for each in raw.commands
         ]
         return recording
 
@@ -165,12 +186,13 @@ class Replayer(_RecordingTransport):
         live: Callable[[], Transport],
     ) -> None:
         super().__init__(scenario, redactor)
-        self._path = index.to_read(Path(scenario.file))
+        self._path = index.to_read(Path(scenario.file), _case_of(scenario))
         try:
             self._recording = Recording.read(self._path)
         except UsageError as error:
             raise ReplayError(error.message) from None
-        self._played = 0
+        self._played, self._seconds = 0, 0.0
+        self._commands = list(self._recording.commands)
         self._readings = iter(self._recording.effects)
         self._check_start()
 
@@ -199,6 +221,21 @@ class Replayer(_RecordingTransport):
         exchanges = self._recording.exchanges[: self._played + 1]
         return exchanges[-1].at if exchanges else super().now()
 
+    def clock(self) -> float:
+        return self._seconds
+
+    async def outcome_of(
+        self, command: Command, live: Callable[[], Awaitable[Finished]]
+    ) -> Finished:
+        outcome = next((each for each in self._commands if agrees(each.run, command.text)), None)
+        if outcome is None:
+            words = f"{self._path} does not have what this command gave; record it again"
+            raise ReplayError(words, command.place)
+        self._commands.remove(outcome)
+        if outcome.failure:
+            raise SetupError(outcome.failure, command.place)
+        return Finished(outcome.status, self._with_unknowns(outcome.output), outcome.details)
+
     async def run(self, request: bytes, receive: Callable[[str], None]) -> None:
         parsed = parse(request)
         sent = self._masked(self._summarise(parsed)).as_written()
@@ -206,6 +243,7 @@ class Replayer(_RecordingTransport):
             raise ReplayError(f"{self._path} ends before this request: {brief(sent)}")
         exchange = self._recording.exchanges[self._played]
         self._played += 1
+        self._seconds += sum(exchange.pace_ms) / 1000
         recorded = self._masked(exchange.request).as_written()
         tools = masked_wire(parsed["tools"], self._redactor)
         if not agrees(self._recording.tools, tools):
@@ -221,7 +259,7 @@ class Replayer(_RecordingTransport):
     async def read_effects(self, thread_id: str) -> list[Json]:
         reading = next(self._readings, None)
         if reading is None:
-            raise ReplayError(f"{self._path} has no further reading of the `effects` URL")
+            raise ReplayError(f"{self._path} has no further reading of the `effects` list")
         if isinstance(reading, Failure):
             raise _ERRORS[reading.kind](reading.message)
         return [map_text(entry, self._with_unknowns) for entry in reading]
@@ -244,6 +282,10 @@ class Replayer(_RecordingTransport):
             )
         if live == [] and any(not isinstance(error, ExpectationError) for error in errors):
             warn(f"the live run passed. {why} whether it would fail now. Run it live")
+
+
+def _case_of(scenario: Scenario) -> str | None:
+    return None if scenario.case is None else scenario.name
 
 
 def transports_for(

@@ -2,17 +2,47 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 from signoff.conversation import Conversation
-from signoff.results.model import ScenarioResult
+from signoff.errors import UsageError
+from signoff.results.model import ScenarioResult, status_of
 from signoff.running.runner import run_alone
+from signoff.running.script import set_up
+from signoff.running.selection import refuse_shared_threads
 from signoff.running.session import Session, require_url
 from signoff.running.suite import explain_withheld
+from signoff.scenario.cases import read_cases
 from signoff.scenario.resolve import resolve
-from signoff.scenario.sources import Options, inline, read_scenario
+from signoff.scenario.sources import Options, inline
+
+
+@dataclass
+class CasesResult(ScenarioResult):
+    """The result of a file that has `cases`. It has passed only if no case has a problem."""
+
+    cases: list[ScenarioResult] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, cases: list[ScenarioResult]) -> "CasesResult":
+        problems = [
+            replace(problem, message=f"{case.name}: {problem.message}")
+            for case in cases
+            for problem in case.problems
+        ]
+        status = "skipped" if all(case.skip for case in cases) else status_of(problems)
+        warnings = list(dict.fromkeys(warning for case in cases for warning in case.warnings))
+        file, seconds = cases[0].file, sum(case.seconds for case in cases)
+        return cls(Path(file).stem, file, status, problems, warnings, seconds=seconds, cases=cases)
+
+    @property
+    def explanation(self) -> str:
+        return "\n".join(
+            f"{each.name}:\n{each.explanation}" for each in self.cases if each.problems
+        )
 
 
 @asynccontextmanager
@@ -20,8 +50,12 @@ async def connect(url: str, **settings: Any) -> AsyncIterator[Conversation]:
     """Hold a conversation. `settings` are a scenario's keys, such as `headers` and `plugins`."""
     options = Options()
     scenario = resolve(inline("connect()", url=url, **settings), options)
+    if scenario.expectations:
+        raise UsageError("connect() takes no `expect`. Assert on the turns that `send` gives")
     async with Session(options) as session:
-        yield session.open(scenario).conversation
+        run = session.open(scenario)
+        async with set_up(run):
+            yield run.conversation
 
 
 async def run_scenario(
@@ -34,10 +68,15 @@ async def run_scenario(
 ) -> ScenarioResult:
     """Run a scenario file as `signoff run` would. `overrides`, such as `url`, beat its keys.
 
-    Raises UsageError for a bad file. Any other failure is in the result.
+    Raises UsageError for a bad file. Any other failure is in the result. For a file with
+    `cases`, that sums them up, and has each in its `cases`.
     """
     config_file, policy_file = (Path(file) if file else None for file in (config, policy))
     options = Options.load(inline("run_scenario()", **overrides), config_file, policy_file, auto)
-    scenario = resolve(read_scenario(Path(path)), options)
-    require_url(scenario)
-    return explain_withheld(scenario, await run_alone(scenario, Session(options)))
+    sources = read_cases(Path(path), options)
+    refuse_shared_threads(sources, options)
+    scenarios = [resolve(source, options) for source in sources]
+    for scenario in scenarios:
+        require_url(scenario)
+    results = [explain_withheld(s, await run_alone(s, Session(options))) for s in scenarios]
+    return CasesResult.of(results) if sources[0].case else results[0]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from signoff.attachments import without_bytes
 from signoff.conversation import Undecided
 from signoff.errors import (
     ExpectationError,
@@ -17,9 +18,10 @@ from signoff.errors import (
 )
 from signoff.results.model import Problem, ScenarioResult, redacted, status_of
 from signoff.results.turns import TurnResult
+from signoff.running.script import Script, set_up
 from signoff.running.session import RecordedTransport, ScenarioRun, Session
-from signoff.scenario.expectations import unmet
-from signoff.scenario.resolve import Scenario, TurnPlan
+from signoff.scenario.plans import TurnPlan
+from signoff.scenario.resolve import Scenario
 from signoff.scenario.secrets import learn_from, redactor_for
 from signoff.scenario.writing import how_to_answer
 
@@ -28,18 +30,23 @@ async def play(
     scenario: Scenario, session: Session, report: Callable[[ScenarioResult], None]
 ) -> None:
     """Hands over a result in every case, also when it is cancelled."""
+    if scenario.skip:
+        report(result_of(scenario, None, [], 0))
+        return
     started = time.monotonic()
     errors: list[SignoffError] = []
+    clean_up_errors: list[SignoffError] = []
     run = None
     try:
         run = session.open(scenario)
-        for plan in scenario.turns:
-            errors += await play_turn(run, plan)
-            if errors:
-                break
+        try:
+            async with set_up(run, clean_up_errors):
+                errors += await _play_turns(run)
+        except SignoffError as error:
+            errors.append(error)
         if isinstance(run.transport, RecordedTransport):
             learn_from(run.conversation.turns, run.redactor)
-            run.transport.conclude(errors, run.policy.warnings.append)
+            run.transport.conclude(errors + clean_up_errors, run.policy.warnings.append)
     except SignoffError as error:
         errors.append(error)
     except asyncio.CancelledError:
@@ -51,8 +58,9 @@ async def play(
         if run:
             rules, turns = run.driver.rules, run.conversation.turns
             calls = (record for turn in turns for record in turn.record.calls)
-            session.used_rules.update([*rules.uses, *rules.matching_ungated(calls)])
-        report(result_of(scenario, run, errors, time.monotonic() - started))
+            used = (*rules.uses, *rules.matching_ungated(calls))
+            session.used_rules.update((rule.place, rule.number) for rule in used)
+        report(result_of(scenario, run, errors + clean_up_errors, time.monotonic() - started))
 
 
 async def run_alone(scenario: Scenario, session: Session) -> ScenarioResult:
@@ -62,25 +70,37 @@ async def run_alone(scenario: Scenario, session: Session) -> ScenarioResult:
     return results[0]
 
 
-async def play_turn(run: ScenarioRun, plan: TurnPlan) -> list[SignoffError]:
+async def _play_turns(run: ScenarioRun) -> list[SignoffError]:
+    script = Script(run)
+    for written in run.scenario.turns:
+        plan = await script.prepare(written)
+        if plan and (errors := await _play_turn(run, script, plan)):
+            return errors
+    return await script.judge_the_whole()
+
+
+async def _play_turn(run: ScenarioRun, script: Script, plan: TurnPlan) -> list[SignoffError]:
     """Say a turn's message, and add the scenario's expectations to the core's checks."""
     conversation = run.conversation
     if conversation.is_open:
         words = "the last turn's error left its pause open, so no new message can be sent [INT-2]"
-        return [UnansweredError(words, plan.place())]
-    turn = await conversation.play(plan.say, plan.rules, plan.expects)
+        return [UnansweredError(words, plan.place)]
+    turn = await conversation.play(plan.say, plan.rules, plan.expects, plan.attachments)
     run_error = next((error for error in turn.errors if isinstance(error, RunError)), None)
     errors = [e for e in turn.errors if not (e is run_error and "error" in plan.expects)]
     is_broken = any(not isinstance(error, PolicyError | ExpectationError) for error in errors)
     is_whole = turn.record.ended_as_expected and not is_broken
-    errors += unmet(plan, turn, conversation.state, run_error, is_whole)
+    try:
+        errors += await script.judge(plan, turn, turn.record.effects, is_whole)
+    except SignoffError as hung:  # a check that hangs must not hide what the turn did
+        errors.append(hung)
     if is_whole:  # what points at a line of the scenario comes first
         errors.sort(key=lambda error: error.place is None)
     for error in errors:
         if isinstance(error, Undecided):
             learn_from(conversation.turns, run.redactor)
             error.message += how_to_answer(error.gates, run.redactor)
-        error.place = error.place or plan.place()
+        error.place = error.place or plan.place
     return errors
 
 
@@ -106,6 +126,13 @@ def result_of(
 ) -> ScenarioResult:
     problems = [Problem.of(error) for error in errors]
     result = ScenarioResult(scenario.name, scenario.file, status_of(problems), problems)
+    result.description, result.case, result.skip = (
+        scenario.description,
+        scenario.case,
+        scenario.skip,
+    )
+    if scenario.skip:
+        result.status = "skipped"
     result.seconds, result.url = round(seconds, 4), scenario.url or None
     started_at = datetime.now(UTC) - timedelta(seconds=seconds)
     result.started_at = started_at.isoformat(timespec="milliseconds")
@@ -118,5 +145,6 @@ def result_of(
     result.warnings = list(dict.fromkeys(warnings + run.policy.warnings))
     learn_from(conversation.turns, run.redactor)
     result.turns = [TurnResult.of(turn, run.redactor) for turn in conversation.turns]
-    result.messages, result.state = conversation.messages, conversation.state
+    ending = [conversation.messages, conversation.state]
+    result.messages, result.state = without_bytes(ending, scenario.attachments)
     return redacted(result, run.redactor)

@@ -45,23 +45,47 @@ def _names(source: Source[ScenarioSpec]) -> str:
     return f"{Path(source.document.file).name}\n{name_of(source)}"
 
 
-def select(paths: Sequence[Path], options: Options, chosen: Filter) -> list[Scenario]:
-    """The chosen scenarios among the files and folders that the user named."""
+def select(
+    paths: Sequence[Path], options: Options, chosen: Filter, repeats: bool = False
+) -> list[Scenario]:
+    """The chosen scenarios among the files and folders that the user named.
 
-    def read(file: Path) -> Source[ScenarioSpec] | None:
-        source = read_if_scenario(file, is_named=file in named)
-        if source is None:
+    `repeats` says that each will be played more than once.
+    """
+
+    def read(file: Path) -> list[Source[ScenarioSpec]]:
+        cases = read_if_scenario(file, options, is_named=file in named)
+        if not cases:
             print(for_log(f"{file} is no scenario, and is passed over"), file=sys.stderr)
-        return source
+        return cases
 
     named = set(paths)
-    sources = [source for source in each(read, find_scenarios(paths, options)) if source]
+    sources = [source for cases in each(read, find_scenarios(paths, options)) for source in cases]
     if not sources:
         raise UsageError(f"no scenario (.yaml or .yml) was found in {', '.join(map(str, paths))}")
     wanted = [source for source in sources if chosen.wants(source, options)]
     if not wanted:
         raise UsageError(f"none of the {len(sources)} scenarios matches -k and --tag")
+    refuse_shared_threads(wanted, options, repeats)
     return each(lambda source: resolve(source, options), filter(chosen.is_in_shard, wanted))
+
+
+def refuse_shared_threads(
+    sources: Sequence[Source[ScenarioSpec]], options: Options, repeats: bool = False
+) -> None:
+    """A `thread_id` is for one conversation. A second would find what the first left there."""
+    users: dict[str, str] = {}
+    for source in (each for each in sources if not each.spec.skip):
+        layers = (options.flags, source, *options.defaults_for(source))
+        if giver := next((layer for layer in layers if layer.spec.thread_id), None):
+            thread_id, place = giver.spec.thread_id, giver.place("thread_id")
+            if repeats:
+                words = "`audit` and `--repeat` need a new thread each time. Remove `thread_id`"
+                raise UsageError(words, place)
+            if thread_id in users:
+                words = f"{users[thread_id]} and {name_of(source)} would share this `thread_id`"
+                raise UsageError(words, place)
+            users[thread_id] = name_of(source)
 
 
 def each(step: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:

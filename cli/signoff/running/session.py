@@ -1,21 +1,22 @@
 """Where a scenario's settings meet the network, the policy and the person."""
 
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, Self
 
 from signoff.conversation import Conversation
-from signoff.core.rule import Rule
 from signoff.core.rules import Rules
 from signoff.driver.driver import Driver
 from signoff.driver.policy import Policy
-from signoff.errors import SignoffError, UsageError
+from signoff.errors import Place, SignoffError, UsageError
 from signoff.redaction import Redactor
+from signoff.running.effects import EffectsTransport
 from signoff.running.learning import LearningTransport
+from signoff.running.shell import Finished, Shell
+from signoff.scenario.plans import Command
 from signoff.scenario.resolve import DEMO, Scenario, is_demo
 from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options
@@ -37,6 +38,12 @@ class RecordedTransport(Transport):
     """A transport that writes or replays a recording, and so cares how the scenario ends."""
 
     @abstractmethod
+    async def outcome_of(
+        self, command: Command, live: Callable[[], Awaitable[Finished]]
+    ) -> Finished:
+        """How a command ends. Only a recorder calls `live`, which runs it."""
+
+    @abstractmethod
     def conclude(self, errors: Sequence[SignoffError], warn: Callable[[str], None]) -> None:
         """Called when a scenario has ended by itself, well or badly. What it raises is added."""
 
@@ -51,6 +58,16 @@ class ScenarioRun:
     policy: Policy
     transport: Transport
     redactor: Redactor
+    shell: Shell
+
+    async def execute(self, command: Command, needs_output: bool = True) -> Finished:
+        async def live() -> Finished:
+            finished = await self.shell.run(command)
+            return finished if needs_output else replace(finished, output="")
+
+        if isinstance(self.transport, RecordedTransport):
+            return await self.transport.outcome_of(command, live)
+        return await live()
 
 
 @dataclass
@@ -65,7 +82,8 @@ class Session:
     """Whether a person follows the replies as they stream."""
     redactor: Redactor = field(default_factory=Redactor)
     """Knows the credentials of all its conversations."""
-    used_rules: Counter[Rule] = field(default_factory=Counter)
+    used_rules: set[tuple[Place, int]] = field(default_factory=set)
+    """The place and number of each rule that matched something."""
     _pool: "Pool | None" = None
     _servers: ExitStack = field(default_factory=ExitStack)
     _demo_url: str | None = None
@@ -80,36 +98,46 @@ class Session:
 
     def open(self, scenario: Scenario) -> ScenarioRun:
         redactor = redactor_for(scenario, self.redactor, self.options.policy_file_rules)
-        live = partial(self._live, scenario, redactor)
+        environment = {name: scenario.vars.text(name) for name in scenario.vars.values}
+        shell = Shell(environment, scenario.setup.timeout, redactor)
+        live = partial(self._live, scenario, redactor, shell)
         transport = self.make_transport(scenario, redactor, live) if self.make_transport else live()
         rules = Rules(
             scenario.rules, self.options.policy_file_rules, scenario.default_rules, scenario.gated
         )
         heard = LearningTransport(transport, redactor) if redactor.has_keys else transport
         driver = Driver(heard, scenario.setup, rules)
+        shell.environment["SIGNOFF_THREAD_ID"] = driver.thread.id
         policy = Policy(
             rules, scenario.plugins.deciders, self.options.auto, timeout=scenario.setup.timeout
         )
         run = ScenarioRun(
-            scenario, Conversation(driver, policy), driver, policy, transport, redactor
+            scenario, Conversation(driver, policy), driver, policy, transport, redactor, shell
         )
         if self.attend:
             self.attend(run)
         return run
 
-    def _live(self, scenario: Scenario, redactor: Redactor) -> Transport:
+    def _live(self, scenario: Scenario, redactor: Redactor, shell: Shell) -> Transport:
         # Imported here, since a replay needs no network.
         from signoff.transport.http import Endpoint, HttpTransport
         from signoff.transport.pool import Pool
 
         pool = self._pool = self._pool or Pool()
-        effects = scenario.effects and self._address(scenario.effects)
+        effects = self._address(scenario.effects) if isinstance(scenario.effects, str) else None
         url = self._address(scenario.url)
         plugins = scenario.plugins
         endpoint = Endpoint(
-            url, scenario.headers, plugins.auth, effects, scenario.agent, plugins.gateways
+            url,
+            scenario.headers,
+            plugins.auth,
+            effects,
+            scenario.agent,
+            plugins.gateways,
+            scenario.setup.thread_id,
         )
-        return HttpTransport(endpoint, pool, redactor)
+        transport = HttpTransport(endpoint, pool, redactor)
+        return EffectsTransport(transport, scenario, shell) if scenario.effects else transport
 
     def _address(self, url: str) -> str:
         if not is_demo(url):
@@ -124,7 +152,7 @@ class Session:
 
 
 def require_url(scenario: Scenario) -> None:
-    if not scenario.url:
+    if not (scenario.url or scenario.skip):
         raise UsageError(
             f"{scenario.file}: `url` is missing. Give it here, in signoff.yaml or with --url"
         )

@@ -3,13 +3,14 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
 
 from signoff.results.model import PassRate, Report, ScenarioResult
 from signoff.running.runner import play
 from signoff.running.session import Session
+from signoff.scenario.plans import Command
 from signoff.scenario.resolve import Scenario
 
 
@@ -22,9 +23,17 @@ class SuiteOptions:
     fail_fast: bool = False
 
 
-def shares_effects(scenario: Scenario) -> bool:
-    """Such scenarios must take turns, or each would count the other's effects."""
-    return bool(scenario.effects and "{thread_id}" not in scenario.effects)
+def shared_resources(scenario: Scenario) -> list[str]:
+    """What a scenario must have to itself, in the order in which to lock it.
+
+    Commands may reset the same database, and scenarios with one list would count each other's.
+    """
+    effects = scenario.effects
+    has_commands = scenario.before or scenario.after or isinstance(effects, Command)
+    shared = ["commands"] if has_commands and not scenario.parallel else []
+    if isinstance(effects, str) and "{thread_id}" not in effects:
+        shared.append(effects)
+    return [] if scenario.skip else shared
 
 
 def explain_withheld(scenario: Scenario, result: ScenarioResult) -> ScenarioResult:
@@ -44,8 +53,10 @@ class Suite:
     ) -> None:
         self._session, self._suite_options, self._on_result = session, suite_options, on_result
         self._results: dict[Scenario, list[ScenarioResult]] = {s: [] for s in scenarios}
-        self._queue = ((s, n + 1) for s in scenarios for n in range(suite_options.repeat))
-        self._effects_locks: defaultdict[str | None, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._queue = (
+            (s, n + 1) for s in scenarios for n in range(1 if s.skip else suite_options.repeat)
+        )
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._stopping = False
 
     async def run(self, report: Report) -> None:
@@ -63,8 +74,9 @@ class Suite:
 
     async def _work(self) -> None:
         for scenario, repeat in self._queue:
-            shared = shares_effects(scenario)
-            async with self._effects_locks[scenario.effects] if shared else nullcontext():
+            async with AsyncExitStack() as locks:
+                for resource in shared_resources(scenario):
+                    await locks.enter_async_context(self._locks[resource])
                 if self._stopping:
                     return
                 await play(scenario, self._session, partial(self._take, scenario, repeat))
@@ -78,31 +90,34 @@ class Suite:
         self._on_result(result)
 
     def _has_failed(self, scenario: Scenario) -> bool:
-        failures = [result for result in self._results[scenario] if not result.passed]
+        failures = [result for result in self._results[scenario] if result.problems]
         allowed = self._suite_options.repeat - (
             self._suite_options.min_pass or self._suite_options.repeat
         )
         # Models vary, but a gate that fails one time in ten is a broken gate.
         kinds = {problem.kind for result in failures for problem in result.problems}
         return len(failures) > allowed or bool(
-            kinds & {"policy", "usage", "interrupted", "internal"}
+            kinds & {"policy", "usage", "setup", "interrupted", "internal"}
         )
 
     def _sum_up(self, report: Report) -> None:
         for scenario, results in self._results.items():
             failed = self._has_failed(scenario)
             for result in results:
-                result.tolerated = not (result.passed or failed)
+                result.tolerated = bool(result.problems) and not failed
             report.scenarios += sorted(results, key=lambda result: result.repeat)
             if not results:
                 report.not_run.append(scenario.file)
-            elif self._suite_options.repeat > 1:
+            elif self._suite_options.repeat > 1 and not scenario.skip:
                 passed = sum(result.passed for result in results)
                 report.pass_rates.append(
                     PassRate(scenario.name, scenario.file, passed, len(results))
                 )
-        ran = [scenario for scenario, results in self._results.items() if results]
+        ran = [
+            scenario for scenario, results in self._results.items() if results and not scenario.skip
+        ]
         policy_file_rules = self._session.options.policy_file_rules
         standing = (rule for s in ran for rule in (*s.rules, *policy_file_rules, *s.default_rules))
-        unused = (str(rule.place) for rule in standing if not self._session.used_rules[rule])
+        used = self._session.used_rules
+        unused = (str(rule.place) for rule in standing if (rule.place, rule.number) not in used)
         report.unused_rules = list(dict.fromkeys(unused))

@@ -5,10 +5,13 @@ import stat
 from pathlib import Path
 
 from signoff.errors import UsageError
+from signoff.scenario.definitions import Variables, definitions_in
 from signoff.scenario.document import Document
-from signoff.scenario.format import Settings
+from signoff.scenario.format import Parameters, Settings
 from signoff.scenario.layer import Source
+from signoff.scenario.template import Template
 from signoff.scenario.validation import validate
+from signoff.values import dig
 
 CONFIG_NAMES = ("signoff.yaml", "signoff.yml")
 
@@ -45,7 +48,11 @@ class Defaults:
 
 def _read(path: Path) -> Source[Settings]:
     document = Document.read(path)
-    return Source.of(validate(document, Settings), document)
+    if dig(document.value, "vars") is None:
+        return Source.of(validate(document, Settings), document)
+    validate(document, Parameters)
+    own = definitions_in(document, ("vars",), document.value["vars"])
+    return Source.filled(Template(document, Variables(own, lenient=True)), Settings)
 
 
 def _folders_to_search(folder: str, current: Path) -> list[Path]:

@@ -5,11 +5,11 @@ without limit and forget positions, so the values are built here from its events
 """
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import yaml
 
@@ -37,6 +37,9 @@ _SECRET_IN_SOURCE = re.compile(
     rf"(?i)((?:{CREDENTIAL_NAME.pattern})[\w-]*[\"']?(?::\s+|=))(?![^,}}]*\$\{{)[^,}}&]+"
     r"|(://)[^/\s@]+(?=@)"
 )
+
+KeyPath: TypeAlias = tuple[Any, ...]
+"""The keys and indexes that lead to a value."""
 
 
 class Node(NamedTuple):
@@ -88,6 +91,31 @@ class Document:
         value = {key: item for key, item in self.value.items() if key not in keys}
         children = self._children | {id(value): self._children[id(self.value)]}
         return Document(self.file, value, self.source, children)
+
+    def rewritten(
+        self, change: Callable[[Node, KeyPath], Node], rename: Callable[[str, KeyPath], str]
+    ) -> "Document":
+        """A copy with each text changed and each key renamed. All keep their lines."""
+        copy = Document(self.file, None, self.source)
+
+        def rewrite(node: Node, path: KeyPath) -> Node:
+            holder = node.value
+            if not isinstance(holder, dict | list):
+                return change(node, path) if isinstance(holder, str) else node
+            children = {}
+            for key, child in self.children(holder).items():
+                name = rename(key, (*path, key)) if isinstance(key, str) else key
+                if name in children:
+                    raise UsageError(f"the key `{name}` is repeated", self.at(child.line))
+                children[name] = rewrite(child._replace(value=holder[key]), (*path, key))
+            values = {key: child.value for key, child in children.items()}
+            value = values if isinstance(holder, dict) else list(values.values())
+            copy._children[id(value)] = children
+            return node._replace(value=value)
+
+        root = rewrite(self._children[0][None], ())
+        copy.value, copy._children[0] = root.value, {None: root}
+        return copy
 
     def children(self, holder: Json) -> dict[Any, Node]:
         """The nodes in a mapping or list of this document, by key or index."""
@@ -159,7 +187,7 @@ class _Builder:
         if kind is yaml.ScalarEvent:
             text = event.value
             is_plain = not (event.style or event.tag)
-            value = _scalar(text) if is_plain else text
+            value = scalar(text) if is_plain else text
             node = Node(value, line, text, 10 + len(text), 0, is_plain)
         elif depth >= MAX_DEPTH:
             raise self._error(f"values are nested more than {MAX_DEPTH} deep", event)
@@ -232,7 +260,8 @@ class _Builder:
         return UsageError(words, self._document.at(event.start_mark.line + 1))
 
 
-def _scalar(text: str) -> Json:
+def scalar(text: str) -> Json:
+    """What YAML makes of text without quotes."""
     if text in _WORDS:
         return _WORDS[text]
     if number := _NUMBER.fullmatch(text):

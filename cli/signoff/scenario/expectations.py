@@ -1,8 +1,8 @@
-"""Judging a turn by what its scenario expects."""
+"""Judging turns by what their scenario expects."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
@@ -10,46 +10,86 @@ from typing import Any
 from signoff.blocks.turn import Turn
 from signoff.core.call import Call
 from signoff.core.calls import CallRecord
-from signoff.errors import ExpectationError, RunError
+from signoff.errors import ExpectationError, Place, RunError
 from signoff.matching.doubt import Unevaluable, all_hold, any_holds
 from signoff.matching.masked import cannot_tell, is_masked
 from signoff.matching.matchers import Matcher, Reading
+from signoff.matching.pairing import pair_up
 from signoff.results.turns import DecisionResult
-from signoff.scenario.format import ExpectedCall, ExpectedDecision, SomeDecisions, Strict
-from signoff.scenario.resolve import TurnPlan
+from signoff.scenario.format import (
+    CallsInOrder,
+    CountedCall,
+    ExpectedCall,
+    ExpectedDecision,
+    SomeDecisions,
+    Strict,
+)
+from signoff.scenario.plans import Expectation
 from signoff.values import ABSENT, Json, Obj, brief, parse, result_text
 
 _SHOWN_OF_A_DECISION = ("tool", "args", "status", "edited_args", "reason", "answer")
 
 
-def unmet(
-    plan: TurnPlan, turn: Turn, state: Json, error: RunError | None, is_whole: bool
-) -> Iterator[ExpectationError]:
+class Unmet(ExpectationError):
+    """One key of an `expect` or an `if` does not hold."""
+
+    def __init__(self, key: str, wanted: Any, got: Json, doubt: str | None, place: Place) -> None:
+        super().__init__(_explain(key, wanted, got, doubt), place)
+        self.doubt = doubt
+
+
+@dataclass(frozen=True)
+class Played:
+    """What an expectation is about: one turn, or all of them."""
+
+    turns: Sequence[Turn]
+    state: Json
+    effects: list[Json] | None
+    is_whole: bool = True
     """What a broken turn fails to bring would only bury the cause, but its calls still count."""
-    expect = plan.expect.given() if plan.expect else {}
-    came = {
-        "text": turn.text,
-        "state": state,
-        "effects": turn.record.effects,
-        "error": error.agent_message if error else ABSENT,
-    }
-    for key in sorted(key for key in expect if is_whole or key == "no_calls"):
-        wanted = expect[key]
+
+    @property
+    def calls(self) -> list[CallRecord]:
+        return list(dict.fromkeys(call for turn in self.turns for call in turn.record.calls))
+
+    def value(self, key: str) -> Json:
+        """Raises Unevaluable if it is not known."""
+        if key == "text":
+            return "\n".join(filter(None, (turn.text for turn in self.turns)))
+        if key == "error":
+            errors = (error for error in self.turns[-1].errors if isinstance(error, RunError))
+            return next((error.agent_message for error in errors), ABSENT)
+        if key == "seconds":
+            return round(sum(turn.seconds for turn in self.turns), 3)
+        if key == "tokens":
+            counts = [count for turn in self.turns for count in turn.tokens]
+            if not counts or None in counts:
+                raise Unevaluable("the agent did not report the `usage` of every run")
+            return sum(filter(None, counts))
+        return self.state if key == "state" else self.effects
+
+
+def unmet(expectation: Expectation, played: Played, captured: Obj) -> Iterator[Unmet]:
+    """Each key that does not hold, other than `check`. Those that do add to `captured`."""
+    for key in sorted(expectation.keys - {"check"}):
+        if not (played.is_whole or key == "no_calls"):
+            continue
+        wanted = getattr(expectation.spec, key)
         judge = _Judge(Reading.UNWANTED if key == "no_calls" else Reading.EXPECTED)
-        if key == "approvals":
-            met, got = judge.approvals(wanted, turn)
-        elif key == "calls":
-            met, got = judge.calls(wanted, turn.record.calls)
-        elif key == "no_calls":
-            met, got = judge.no_calls(wanted, turn.record.calls)
-        elif key == "effects" and isinstance(wanted, list):
-            met, got = _exactly(wanted, came[key], judge.holds), came[key]
+        met, got = judge.verdict(key, wanted, played)
+        if met:
+            captured.update(judge.captures)
         else:
-            met, got = judge.holds(wanted, came[key]), came[key]
-        if not met:
-            yield ExpectationError(
-                _explain(key, wanted, got, judge.doubt), plan.place("expect", key)
-            )
+            yield Unmet(key, wanted, got, judge.doubt, expectation.place(key))
+
+
+def unmet_output(wanted: Json, output: str, captured: Obj, place: Place) -> Iterator[Unmet]:
+    """The same for the output of a `check`."""
+    judge = _Judge(Reading.EXPECTED)
+    if judge.has_output(wanted, output):
+        captured.update(judge.captures)
+    else:
+        yield Unmet("check", wanted, output, judge.doubt, place)
 
 
 def _explain(key: str, wanted: Any, got: Json, doubt: str | None) -> str:
@@ -59,7 +99,7 @@ def _explain(key: str, wanted: Any, got: Json, doubt: str | None) -> str:
     lines = [
         f"`{key}` is not as expected",
         f"expected: {written}",
-        f"got:      {'no error' if got is ABSENT else brief(got, 1000)}",
+        f"got:      {f'no {key}' if got is ABSENT else brief(got, 1000)}",
     ]
     return "\n  ".join([*lines, f"cannot be evaluated: {doubt}"] if doubt else lines)
 
@@ -68,36 +108,88 @@ class _Judge:
     """Matches for one expectation. What cannot be evaluated counts against it."""
 
     def __init__(self, reading: Reading) -> None:
-        self._matcher = Matcher(reading)
+        self.captures: list[tuple[str, Json]] = []
+        self._matcher = Matcher(reading, captures=self.captures)
         self.doubt: str | None = None
 
-    def holds(self, pattern: Json, value: Json) -> bool:
+    def verdict(self, key: str, wanted: Any, played: Played) -> tuple[bool, Json]:
+        """Whether a key holds, and what there was."""
+        if key == "approvals":
+            return self._approvals(wanted, played.turns)
+        if key == "calls":
+            records = played.calls
+            return self._calls(wanted, records), [_describe(each.call, each) for each in records]
+        if key == "no_calls":
+            return self._no_calls(wanted, played.calls)
+        try:
+            got = played.value(key)
+        except Unevaluable as doubt:
+            self.doubt = str(doubt)
+            return False, ABSENT
+        if key == "effects" and isinstance(wanted, list):
+            return len(wanted) == len(got) and self._pairs_up(wanted, got, self._holds), got
+        return self._holds(wanted, got), got
+
+    def has_output(self, pattern: Json, output: str) -> bool:
+        return self._settle(partial(self._field, "result", pattern, output))
+
+    def _holds(self, pattern: Json, value: Json) -> bool:
         return self._settle(partial(self._matcher.matches, pattern, value))
 
-    def approvals(
-        self, wanted: list[ExpectedDecision] | SomeDecisions, turn: Turn
+    def _approvals(
+        self, wanted: list[ExpectedDecision] | SomeDecisions, turns: Sequence[Turn]
     ) -> tuple[bool, Json]:
-        made = [vars(each) for each in filter(None, map(DecisionResult.of, turn.record.answered))]
-        if isinstance(wanted, SomeDecisions):
-            listed, met = (
-                wanted.contains,
-                _each_has_its_own(wanted.contains, made, self._has_fields),
-            )
-        else:
-            listed, met = wanted, _exactly(wanted, made, self._has_fields)
+        gates = (gate for turn in turns for gate in turn.record.answered)
+        made = [vars(each) for each in filter(None, map(DecisionResult.of, gates))]
+        listed = wanted if isinstance(wanted, list) else wanted.contains
+        has_too_many = isinstance(wanted, list) and len(made) > len(listed)
+        met = not has_too_many and self._pairs_up(listed, made, self._has_fields)
         shown = {*_SHOWN_OF_A_DECISION, *(key for each in listed for key in each.model_fields_set)}
         return met, [{k: v for k, v in d.items() if k in shown and v is not None} for d in made]
 
-    def calls(
-        self, wanted: list[ExpectedCall | str], records: list[CallRecord]
-    ) -> tuple[bool, Json]:
-        def fits(entry: ExpectedCall | str, record: CallRecord) -> bool:
-            return any(self._is_call(entry, call, record) for call in record.forms)
+    def _calls(
+        self, wanted: list[CountedCall | str] | CallsInOrder, records: list[CallRecord]
+    ) -> bool:
+        if isinstance(wanted, list):
+            counted = [entry for entry in wanted if _is_counted(entry)]
+            others = [entry for entry in wanted if not _is_counted(entry)]
+            counts = (self._count(entry, records) for entry in counted)
+            return None not in counts and self._pairs_up(others, records, self._fits)
+        later = iter(records)
+        for entry in wanted.in_order:
+            count = self._count(entry, records) if _is_counted(entry) else 1
+            if count is None:
+                return False
+            for _ in range(count):
+                if not any(self._fits(entry, record) for record in later):
+                    return False
+        return True
 
-        got = [_describe(record.call, record) for record in records]
-        return _each_has_its_own(wanted, records, fits), got
+    def _count(self, entry: Any, records: list[CallRecord]) -> int | None:
+        """How many calls match an entry with `times`. None if that is not as it says."""
+        earlier_doubt, self.doubt = self.doubt, None
+        count = sum(self._fits(entry, record) for record in records)
+        if not all(record.call.name for record in records):
+            self.doubt = "the server sent a result but not its call, so any tool may have run"
+        holds = self.doubt is None and self._holds(entry.times, count)
+        self.doubt = self.doubt or earlier_doubt
+        return count if holds else None
 
-    def no_calls(self, unwanted: Any, records: list[CallRecord]) -> tuple[bool, Json]:
+    def _fits(self, entry: ExpectedCall | str, record: CallRecord) -> bool:
+        return any(self._is_call(entry, call, record) for call in record.forms)
+
+    def _pairs_up(
+        self, patterns: Sequence[Any], items: Sequence[Any], fits: Callable[..., bool]
+    ) -> bool:
+        before = len(self.captures)
+        pairs = pair_up(patterns, items, fits)
+        if len(self.captures) > before:  # only the pairs that stand may capture
+            del self.captures[before:]
+            for pair in pairs or ():
+                fits(*pair)
+        return pairs is not None
+
+    def _no_calls(self, unwanted: Any, records: list[CallRecord]) -> tuple[bool, Json]:
         found = [
             _describe(call, record)
             for record in records
@@ -113,6 +205,7 @@ class _Judge:
 
     def _has_fields(self, entry: Strict | str, came: Obj) -> bool:
         patterns = {"tool": entry} if isinstance(entry, str) else entry.given()
+        patterns.pop("times", None)
         tests = (partial(self._field, key, pattern, came[key]) for key, pattern in patterns.items())
         return self._settle(partial(all_hold, tests))
 
@@ -142,59 +235,34 @@ class _Judge:
         """A matcher suits either the JSON or its text, so doubt about only one does not count."""
         if is_masked(forms):  # then the doubt may be about the form that it suits
             return any_holds(partial(self._matcher.matches, pattern, form) for form in forms)
-        outcomes = []
+        is_clear = False
         for form in forms:
             with suppress(Unevaluable):
-                outcomes.append(self._matcher.matches(pattern, form))
-        return any(outcomes) if outcomes else self._matcher.matches(pattern, forms[0])
+                if self._matcher.matches(pattern, form):
+                    return True
+                is_clear = True
+        return not is_clear and self._matcher.matches(pattern, forms[0])
 
     def _settle(self, test: Callable[[], bool]) -> bool:
+        before = len(self.captures)
         try:
-            return test()
+            holds = test()
         except Unevaluable as doubt:
             self.doubt = self.doubt or str(doubt)
-            return self._matcher.reading is Reading.UNWANTED
+            holds = self._matcher.reading is Reading.UNWANTED
+        if not holds:
+            del self.captures[before:]
+        return holds
+
+
+def _is_counted(entry: CountedCall | str) -> bool:
+    return isinstance(entry, CountedCall) and "times" in entry.model_fields_set
 
 
 def _describe(call: Call, record: CallRecord) -> Obj:
     if not call.name:
         return {"unannounced call": call.id, "result": result_text(record.result)}
     return {"tool": call.name, "args": call.args, "result": result_text(record.result)}
-
-
-def _exactly(patterns: Sequence[Any], items: Sequence[Any], fits: Callable[..., bool]) -> bool:
-    return len(patterns) == len(items) and _each_has_its_own(patterns, items, fits)
-
-
-def _each_has_its_own(
-    patterns: Sequence[Any], items: Sequence[Any], fits: Callable[..., bool]
-) -> bool:
-    """Whether every pattern can be given a different item, in any order (bipartite matching)."""
-    free = dict.fromkeys(range(len(items)))
-    taken_by: dict[int, Any] = {}
-
-    def place(new: Any) -> bool:
-        """Give it a free item, if need be by moving a chain of other patterns along."""
-        # For each taken item that a pattern wants: the item which that pattern would give up.
-        gives_up: dict[int, int | None] = {}
-        queue: deque[int | None] = deque([None])
-        while queue:
-            held = queue.popleft()
-            pattern = new if held is None else taken_by[held]
-            target = next((n for n in free if fits(pattern, items[n])), None)
-            if target is not None:
-                del free[target]
-                while held is not None:
-                    taken_by[target] = taken_by[held]
-                    target, held = held, gives_up[held]
-                taken_by[target] = new
-                return True
-            wanted = [n for n in taken_by if n not in gives_up and fits(pattern, items[n])]
-            gives_up |= dict.fromkeys(wanted, held)
-            queue += wanted
-        return False
-
-    return all(map(place, patterns))
 
 
 def _as_written(wanted: Any) -> Json:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from signoff.errors import UsageError
+from signoff.scenario.cases import read_cases
 from signoff.scenario.defaults import CONFIG_NAMES
 from signoff.scenario.format import ScenarioSpec
 from signoff.scenario.recognition import is_something_else
-from signoff.scenario.sources import Options, Source, read_scenario
+from signoff.scenario.sources import Options, Source
 
 SUFFIXES = (".yaml", ".yml")
 
@@ -36,14 +37,14 @@ def is_scenario(file: Path, options: Options) -> bool:
     )
 
 
-def read_if_scenario(file: Path, is_named: bool) -> Source[ScenarioSpec] | None:
-    """None for a file that was only found in a folder, and is plainly something else."""
+def read_if_scenario(file: Path, options: Options, is_named: bool) -> list[Source[ScenarioSpec]]:
+    """Its cases. None for a file that was only found in a folder, and is plainly something else."""
     try:
-        return read_scenario(file)
+        return read_cases(file, options)
     except UsageError:
         if is_named or not is_something_else(file):
             raise
-        return None
+        return []
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

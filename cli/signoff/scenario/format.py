@@ -9,18 +9,38 @@ from pydantic import (
     Discriminator,
     Field,
     Tag,
+    field_validator,
     model_validator,
 )
 
 from signoff.matching import syntax
 from signoff.ui_actions import REFUSAL
-from signoff.values import same
+from signoff.values import brief, same
 
 
 def _check_args(args: dict[str, Any]) -> dict[str, Any]:
     for pattern in args.values():
         syntax.check(pattern)
     return args
+
+
+def _check_variables(variables: dict[str, Any]) -> dict[str, Any]:
+    for name in variables:
+        if not (name.isidentifier() and name.isascii()):
+            raise ValueError(f"`{name}` cannot be a variable's name. Use letters, digits and _")
+    return variables
+
+
+def _check_count(pattern: Any) -> Any:
+    if not (type(pattern) is int and pattern >= 0):
+        _check_amount(pattern, "a whole number, or operators such as {lte: 2}")
+    return pattern
+
+
+def _check_amount(pattern: Any, expected: str = "operators such as {lt: 30}") -> Any:
+    if not (syntax.is_operators(pattern) or syntax.capture_in(pattern)):
+        raise ValueError(f"expected {expected}, not {brief(pattern)}")
+    return syntax.check(pattern)
 
 
 def _either(when: type, first: Any, otherwise: Any) -> Any:
@@ -34,6 +54,9 @@ def _either(when: type, first: Any, otherwise: Any) -> Any:
 Matcher = Annotated[Any, AfterValidator(syntax.check)]
 TextMatcher = Annotated[Any, AfterValidator(syntax.check_text)]
 ArgsMatcher = Annotated[dict[str, Any], AfterValidator(_check_args)]
+CountMatcher = Annotated[Any, AfterValidator(_check_count)]
+AmountMatcher = Annotated[Any, AfterValidator(_check_amount)]
+Vars = Annotated[dict[str, Any], AfterValidator(_check_variables)]
 Name = Annotated[str, Field(min_length=1)]
 ToolName = Annotated[Name, AfterValidator(syntax.check_tool)]
 ToolMatcher = Annotated[TextMatcher, AfterValidator(syntax.check_tool)]
@@ -123,6 +146,25 @@ class ExpectedCall(Strict):
     result: Matcher = key("The result, as text or as the JSON in it.")
 
 
+class CountedCall(ExpectedCall):
+    times: CountMatcher = key("How many calls match this entry: a number or a matcher.")
+
+
+_CountedCall: Any = _either(str, ToolName, CountedCall)
+
+
+class CallsInOrder(Strict):
+    in_order: list[_CountedCall] = Field(min_length=1)
+
+
+class Check(Strict):
+    """A command that must exit 0."""
+
+    run: Name = Field(description="The shell command.")
+    output: Matcher = key("Its trimmed output, as JSON where it is JSON.")
+
+
+_Calls: Any = _either(dict, CallsInOrder, list[_CountedCall])
 _Decisions: Any = _either(dict, SomeDecisions, list[ExpectedDecision])
 _Call: Any = _either(str, ToolName, ExpectedCall)
 _NoCalls: Any = _either(bool, Literal[True], list[_Call])
@@ -133,11 +175,14 @@ class Expect(Strict):
 
     text: TextMatcher = key("The assistant's messages, joined by newlines.")
     approvals: _Decisions = key("Exactly these decisions, in any order, or {contains: [...]}.")
-    calls: list[_Call] = key("At least these calls were proposed.")
+    calls: _Calls = key("At least these calls were proposed; {in_order: [...]} for in this order.")
     no_calls: _NoCalls = key("None of these calls was proposed; true for none at all.")
     state: Matcher = key("The shared state after the turn.")
     effects: Matcher = key("Exactly the entries that this turn added to the `effects` list.")
     error: TextMatcher = key("The message of an expected RUN_ERROR.")
+    seconds: AmountMatcher = key("How long the agent's runs took.")
+    tokens: CountMatcher = key("The tokens that the agent's runs reported.")
+    check: list[Check] = key("Commands that must succeed.", min_length=1)
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
@@ -160,6 +205,13 @@ class TurnSpec(Strict):
     say: str = Field(description="The user's message.")
     policy: list[TurnRuleSpec] = key("This turn's rules. Each must be used.", ())
     expect: Expect = key("What the turn must bring.")
+    attach: list[Name] = key("Files to send after the text.", ())
+    state: dict[str, Any] = key("A merge patch on the state, before the message is sent.")
+    condition: Expect = key("Expectations on the last turn; else this one is left out.", alias="if")
+
+
+class EffectsCommand(Strict):
+    run: Name = Field(description="A shell command that prints the JSON list.")
 
 
 class ClientTool(Strict):
@@ -171,6 +223,13 @@ class ClientTool(Strict):
     result: Any = key("What it returns.", "")
     confirm: bool = key("Whether it waits for a decision.", False)
     refusal: str = key("The result when it is rejected.", REFUSAL)
+    error: Name = key("An error that it gives in place of a result.")
+
+    @model_validator(mode="after")
+    def _has_one_outcome(self) -> Self:
+        if {"result", "error"} <= self.model_fields_set:
+            raise ValueError("a client tool has a `result` or an `error`, not both")
+        return self
 
 
 class SpellingSpec(Strict):
@@ -196,6 +255,8 @@ ProbeName = Literal[
     "wrong-id", "repeat", "race", "follow-up", "edit", "split",
 ]  # fmt: skip
 _Dialect: Any = _either(dict, SpellingSpec, Name)
+_Effects: Any = _either(dict, EffectsCommand, Name)
+_Commands: Any = _either(list, list[Name], Name)
 
 
 class Settings(Strict):
@@ -206,7 +267,7 @@ class Settings(Strict):
     headers: dict[str, str] = key("HTTP headers for the agent's origin.", {})
     plugins: list[Name] = key("Entry points or .py files, first wins.", ())
     settings: dict[str, dict[str, Any]] = key("Each plugin's settings, by its name.", {})
-    effects: Name = key("A URL whose JSON list grows when a tool really runs.")
+    effects: _Effects = key("A URL, or {run: COMMAND}, whose JSON list grows when a tool runs.")
     client_tools: list[ClientTool] = key("UI actions that need no Python.", ())
     policy: list[RuleSpec] = key("Standing rules.", ())
     gated: list[_Gated] = key("Tools, or {tool, args}, that must pause.", ())
@@ -220,12 +281,38 @@ class Settings(Strict):
     max_rounds: int = key("Continuations in a row with no person involved.", 25, ge=0)
     redact: list[str] = key("Keys to mask in arguments and state.", ())
     accept_faults: list[ProbeName] = key("Audit probes whose faults do not fail the audit.", ())
+    vars: Vars = key("Values for ${name}. They may read the environment.", {})
+    before: _Commands = key("Shell commands to run first.", ())
+    after: _Commands = key("Shell commands to run last, however the scenario ends.", ())
+    parallel: bool = key("Whether it may run beside other scenarios that have commands.", False)
+    expect: Expect = key("What the whole conversation must bring.")
+    thread_id: Name = key("A thread to continue, which the server already holds.")
+
+    @field_validator("expect")
+    @classmethod
+    def _has_no_error(cls, expect: Expect) -> Expect:
+        if "error" in expect.model_fields_set:
+            raise ValueError("`error` belongs in the `expect` of the turn that fails")
+        return expect
 
 
-class ScenarioSpec(Settings):
+class Parameters(Strict):
+    """The keys that are read first, since they fill in the others."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    vars: Vars = key("Values for ${name}. They may read the environment.", {})
+    cases: list[Vars] = key("Sets of variables. The scenario runs once for each.", (), min_length=1)
+
+
+class ScenarioSpec(Settings, Parameters):
     """A signoff scenario."""
 
+    model_config = ConfigDict(extra="forbid")
+
     name: Name = key("Default: the file's name.")
+    description: str = key("Shown in reports.")
+    skip: str = key("Why it is not run. Empty text runs it.")
     turns: list[TurnSpec] = Field(min_length=1)
 
 

@@ -1,20 +1,34 @@
 """One layer of settings: the flags, a scenario or a signoff.yaml."""
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from signoff.core.rule import Rule
 from signoff.errors import Place
 from signoff.plugins.finding import is_file
+from signoff.scenario.definitions import Variables
 from signoff.scenario.document import Document
 from signoff.scenario.format import GatedCall, RuleSpec, Settings
+from signoff.scenario.template import Template
+from signoff.scenario.validation import validate
+from signoff.values import Obj
 
 APPROVING_RULES = "approving rules"
 
 SettingsT = TypeVar("SettingsT", bound=Settings, covariant=True)
 _Spec = TypeVar("_Spec", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One entry of `cases`."""
+
+    number: int
+    values: Obj
+    """As they are written."""
+    place: Place
 
 
 @dataclass(frozen=True)
@@ -29,29 +43,51 @@ class Source(Generic[SettingsT]):
     """What does not apply: keys, kinds of its plugins' parts, or APPROVING_RULES."""
     whole: "Source[Settings] | None" = None
     """The source as it was before anything was withheld."""
+    template: Template | None = None
+    """What the document was filled in from, if it has variables or captures."""
+    variables: Variables = field(default_factory=Variables)
+    case: Case | None = None
+    defaults: "Sequence[Source[Settings]] | None" = None
+    """The signoff.yaml files as this case's variables fill them in."""
 
     @staticmethod
     def of(spec: _Spec, document: Document) -> "Source[_Spec]":
         rules = rules_of(spec.policy, document)
         return Source(spec, document, rules, gated_of(spec.gated, document))
 
+    @staticmethod
+    def filled(
+        template: Template, model: type[_Spec], captured: Obj | None = None
+    ) -> "Source[_Spec]":
+        document = template.fill(captured or {})
+        source = Source.of(validate(document, model), document)
+        return replace(source, template=template, variables=template.variables)
+
     def without(self, withheld: Set[str]) -> "Source[SettingsT]":
         kept = {key: value for key, value in self.spec.given().items() if key not in withheld}
         spec = self.spec.model_construct(set(kept), **kept)
         rules = [rule for rule in self.rules if not (rule.allows and APPROVING_RULES in withheld)]
-        return Source(spec, self.document.without(withheld), rules, self.gated, withheld, self)
+        document = self.document.without(withheld)
+        return replace(
+            self, spec=spec, document=document, rules=rules, withheld=withheld, whole=self
+        )
 
     def place(self, *path: Any) -> Place | None:
         return self.document.place(path) if self.document.source else None
 
     def plugin(self, name: str) -> str:
         """A plugin's name, or its file's absolute path."""
-        return str((Path(self.document.file).parent / name).resolve()) if is_file(name) else name
+        return str((self.folder / name).resolve()) if is_file(name) else name
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.document.file).parent
 
 
 def rules_of(specs: Sequence[RuleSpec], document: Document, *path: Any) -> list[Rule]:
     return [
-        Rule(document.place((*path, "policy", n)), **spec.given()) for n, spec in enumerate(specs)
+        Rule(document.place((*path, "policy", n)), number=n, **spec.given())
+        for n, spec in enumerate(specs)
     ]
 
 

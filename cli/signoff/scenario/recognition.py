@@ -14,6 +14,7 @@ from signoff.scenario.format import ScenarioSpec
 _OUR_KEYS = set(ScenarioSpec.model_fields)
 # Many other formats have these keys too, so they tell nothing.
 _COMMON_KEYS = {"name", "tags", "plugins", "settings", "timeout", "state", "context", "messages"}
+_COMMON_KEYS |= {"description", "vars", "cases", "before", "after", "skip", "parallel"}
 _KEY_OF_A_TURN = re.compile(r"""(?im)(^|[-{,])[ \t]*["']?(turns|say|expect)["']?[ \t]*:""")
 _UNINDENTED_KEY = re.compile(r"""(?m)^(?:- +)?["']?([\w.-]+)["']?[ \t]*:""")
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+from signoff.attachments import Attachment
 from signoff.core.pause import Spelling
 from signoff.core.rule import Rule
 from signoff.driver.driver import Setup
@@ -15,17 +16,19 @@ from signoff.plugins.finding import find
 from signoff.plugins.registry import Plugins, load_plugins
 from signoff.protocol.decode import Decoder
 from signoff.protocol.violation import Violation
-from signoff.scenario.document import Document
-from signoff.scenario.format import Expect, Settings, SpellingSpec, TurnSpec
-from signoff.scenario.layer import rules_of
+from signoff.scenario.cases import naming
+from signoff.scenario.definitions import Variables
+from signoff.scenario.format import EffectsCommand, Settings, SpellingSpec
 from signoff.scenario.origins import (
     plugin_settings,
     sources_for,
     withheld_notes,
     withheld_plugin_parts,
 )
+from signoff.scenario.plans import Command, Expectation, TurnPlan
 from signoff.scenario.sources import Options, Source, name_of
-from signoff.scenario.variables import Variable, expand
+from signoff.scenario.template import Template
+from signoff.scenario.variables import PLACEHOLDER, VARIABLE, Variable, expand
 from signoff.schemas import flaw
 from signoff.ui_actions import UIAction
 from signoff.values import Json, Obj, dump
@@ -35,22 +38,6 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 
 
-@dataclass(frozen=True)
-class TurnPlan:
-    say: str
-    rules: Sequence[Rule] = ()
-    expect: Expect | None = None
-    document: Document = field(default_factory=lambda: Document("", None))
-    index: int = 0
-
-    @property
-    def expects(self) -> frozenset[str]:
-        return frozenset(self.expect.model_fields_set if self.expect else ())
-
-    def place(self, *path: Any) -> Place:
-        return self.document.place(("turns", self.index, *path))
-
-
 @dataclass(frozen=True, eq=False)
 class Scenario:
     name: str
@@ -58,7 +45,7 @@ class Scenario:
     url: str
     agent: str | None
     headers: dict[str, str]
-    effects: str | None
+    effects: str | Command | None
     plugins: Plugins
     setup: Setup
     rules: Sequence[Rule]
@@ -69,8 +56,28 @@ class Scenario:
     """What was read from the environment."""
     redact: Sequence[str]
     accept_faults: Sequence[str]
-    withheld: Sequence[str] = ()
+    withheld: Sequence[str]
     """Notes on what a signoff.yaml kept from it, which may be why it fails."""
+    description: str | None
+    skip: str | None
+    case: Obj | None
+    vars: Variables
+    template: Template | None
+    before: Sequence[Command]
+    after: Sequence[Command]
+    parallel: bool
+    expectations: Sequence[Expectation]
+    """Those on the whole conversation."""
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether a turn depends on what an earlier one brought."""
+        has_captures = self.template and self.template.first_captured
+        return bool(has_captures or any(turn.condition for turn in self.turns))
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        return [each for turn in self.turns for each in turn.attachments]
 
 
 def is_demo(url: str) -> bool:
@@ -83,7 +90,10 @@ def check_header(name: str, value: str, place: Place | None = None) -> None:
 
 
 def resolve(source: Source[Settings], options: Options) -> Scenario:
-    return _Resolver(source, options).scenario()
+    if getattr(source.spec, "skip", None):  # it may be skipped for want of a credential
+        options = replace(options, offline=True)
+    with naming(source.case):
+        return _Resolver(source, options).scenario()
 
 
 def declared_plugins(sources: Sequence[Source[Settings]]) -> Plugins:
@@ -112,7 +122,7 @@ class _Resolver:
         plugins = declared_plugins(self._sources)
         self._check_settings(plugins)
         url = self._url("url")
-        effects = self._url("effects", base=url)
+        effects = self._effects(url)
         setup = Setup(
             handlers=plugins.handlers,
             dialects=plugins.dialects,
@@ -125,10 +135,23 @@ class _Resolver:
             messages=self._messages(),
             context=[entry.given() for entry in self._get("context")],
             forwarded_props=self._expand(self._giver("forwarded_props"), "forwarded_props"),
+            thread_id=self._get("thread_id"),
         )
         gated = [entry for source in self._sources for entry in source.gated]
-        _flags, _own, *files = self._sources
-        turns = getattr(self._own.spec, "turns", ())
+        _flags, own, *files = self._sources
+        specs = getattr(own.spec, "turns", ())
+        turns = [TurnPlan.of(spec, own.document, n) for n, spec in enumerate(specs)]
+        expectations = [
+            Expectation(source.spec.expect, source.document, ("expect",))
+            for source in self._sources
+            if source.spec.expect
+        ]
+        for each in (*expectations, *(t.expect for t in turns), *(t.condition for t in turns)):
+            if each and "effects" in each.keys and not (effects or self._options.is_chat):
+                words = "to expect effects, the scenario needs an `effects` URL or command"
+                raise UsageError(words, each.place("effects"))
+        for source in self._sources:
+            self._variables += [Variable("", text, ("vars",)) for text in source.variables.secrets]
         return Scenario(
             name=name_of(self._own),
             file=self._own.document.file,
@@ -140,13 +163,33 @@ class _Resolver:
             setup=setup,
             rules=self._own.rules,
             default_rules=[rule for file in files for rule in file.rules],
-            turns=[self._turn(n, turn, bool(effects)) for n, turn in enumerate(turns)],
+            turns=turns,
             gated=[*gated, *self._options.policy_file_gated],
             variables=self._variables,
             redact=[key for source in self._sources for key in source.spec.redact],
             accept_faults=self._get("accept_faults"),
             withheld=withheld_notes(self._sources),
+            description=getattr(own.spec, "description", None),
+            skip=getattr(own.spec, "skip", None) or None,
+            case={k: own.variables.values[k] for k in own.case.values} if own.case else None,
+            vars=own.variables,
+            template=own.template,
+            before=self._commands("before"),
+            after=self._commands("after"),
+            parallel=self._get("parallel"),
+            expectations=expectations,
         )
+
+    def _effects(self, base: str) -> str | Command:
+        effects, source = self._get("effects"), self._giver("effects")
+        if isinstance(effects, EffectsCommand):
+            return Command.at(effects.run, source.document, "effects")
+        return self._url("effects", base)
+
+    def _commands(self, key: str) -> list[Command]:
+        given, document = self._get(key), self._giver(key).document
+        texts = [given] if isinstance(given, str) else given
+        return [Command.at(text, document, key, n) for n, text in enumerate(texts)]
 
     def _giver(self, key: str) -> Source[Settings]:
         for source in self._sources:
@@ -161,7 +204,8 @@ class _Resolver:
         value = getattr(source.spec, key)
         value = value[inner[0]] if inner else value
         read: dict[str, str] = {}
-        filled = value and expand(value, source.place(key, *inner), read, self._options.offline)
+        place, pattern = source.place(key, *inner), PLACEHOLDER if source.template else VARIABLE
+        filled = value and expand(value, place, read, self._options.offline, pattern)
         self._variables += [Variable(name, text, (key, *inner)) for name, text in read.items()]
         return filled
 
@@ -237,13 +281,3 @@ class _Resolver:
             if name not in names:
                 words = f"no declared plugin is named `{name}`{did_you_mean(name, names)}"
                 raise UsageError(words, self._own.place("settings", name))
-
-    def _turn(self, n: int, spec: TurnSpec, has_effects: bool) -> TurnPlan:
-        document = self._own.document
-        turn = TurnPlan(
-            spec.say, rules_of(spec.policy, document, "turns", n), spec.expect, document, n
-        )
-        if "effects" in turn.expects and not has_effects:
-            words = "to expect effects, the scenario needs an `effects` URL"
-            raise UsageError(words, turn.place("expect", "effects"))
-        return turn

@@ -10,13 +10,14 @@ from signoff.blocks.turn import Turn
 from signoff.core.decision import UNPROMPTED
 from signoff.core.gates import Gate
 from signoff.errors import UsageError
+from signoff.matching.syntax import literally
 from signoff.plugins.finding import is_file
 from signoff.redaction import CREDENTIAL_NAME, MASK, Redactor
 from signoff.scenario.format import Settings
 from signoff.scenario.secrets import learn_from
 from signoff.scenario.sources import Source
 from signoff.scenario.variables import VARIABLE
-from signoff.scenario.writing import Inline, literally, masked_rule, matching, rule_for, to_yaml
+from signoff.scenario.writing import Inline, masked_rule, matching, rule_for, to_yaml
 from signoff.values import ABSENT, Json, Obj, merge_patch, same
 
 _COPIED = (
@@ -38,7 +39,10 @@ def as_scenario(
     kept = [turn for turn in turns if saver.can_repeat(turn)]
     if not kept:
         raise UsageError("there is no finished turn to save")
-    document = saver.settings(sources[0], path) | {"turns": list(map(saver.turn, kept))}
+    document = saver.settings(sources[0], path)
+    document["turns"] = [saver.turn(turn, path.resolve().parent) for turn in kept]
+    if sources[0].spec.thread_id:
+        saver.notes.append("It starts a new thread, without what the server held of this one.")
     if files := [source.document.file for source in sources[1:] if source.document.value]:
         saver.notes.append(f"It does not repeat the settings of {', '.join(files)}.")
     if saver.variables:
@@ -74,7 +78,8 @@ class _Saver:
         self.variables.update(VARIABLE.findall(to_yaml(settings)))
         return settings
 
-    def turn(self, turn: Turn) -> Obj:
+    def turn(self, turn: Turn, folder: Path) -> Obj:
+        files = [os.path.relpath(each.path, folder) for each in turn.attachments]
         decided = [g for g in turn.record.answered if g.decision and g.decision.by != UNPROMPTED]
         for gate in decided:
             edited = gate.decision and gate.decision.edited_args
@@ -94,6 +99,7 @@ class _Saver:
         expect = {key: entries for key, entries in expect.items() if entries or key == "approvals"}
         return {
             "say": self._masked(turn.say),
+            **({"attach": files} if files else {}),
             **({"policy": policy} if policy else {}),
             "expect": expect,
         }

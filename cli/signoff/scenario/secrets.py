@@ -17,8 +17,10 @@ def redactor_for(
     scenario: Scenario, shared: Redactor | None = None, policy_file: Iterable[Rule] = ()
 ) -> Redactor:
     public = "\n".join(_texts(_spelled_out(scenario, policy_file)))
+    for secret in filter(None, scenario.vars.secrets):  # a variable put it there, not the author
+        public = public.replace(secret, "")
     redactor = Redactor(scenario.redact, shared, public)
-    urls = [url for url in (scenario.url, scenario.effects) if url]
+    urls = [url for url in (scenario.url, scenario.effects) if url and isinstance(url, str)]
     for variable in scenario.variables:
         if not _is_an_address(variable, urls):
             redactor.add_credential(variable.value)
@@ -26,10 +28,12 @@ def redactor_for(
     for url in urls:
         redactor.add_url(url)
     setup = scenario.setup
-    for secret in (*in_settings(setup.forwarded_props), *in_data(setup.state)):
+    states = [setup.state, *(turn.state for turn in scenario.turns)]
+    for secret in (*in_settings(setup.forwarded_props), *in_data(states)):
         redactor.add(secret)
     if redactor.has_keys:
-        redactor.keys_masked([scenario.headers, setup.forwarded_props, setup.state])
+        redactor.keys_masked([scenario.headers, setup.forwarded_props, states])
+        redactor.keys_masked(scenario.vars.values)
         masked_wire(setup.messages, redactor)
     return redactor
 
@@ -39,9 +43,9 @@ def _spelled_out(scenario: Scenario, policy_file: Iterable[Rule]) -> list[Json]:
     turn_rules = [rule for turn in scenario.turns for rule in turn.rules]
     rules = [*turn_rules, *scenario.rules, *policy_file, *scenario.default_rules, *scenario.gated]
     expectations = [
-        turn.expect.model_dump(exclude_unset=True, warnings=False)
-        for turn in scenario.turns
-        if turn.expect
+        each.spec.model_dump(exclude_unset=True, warnings=False, exclude={"check"})
+        for each in (*scenario.expectations, *(turn.expect for turn in scenario.turns))
+        if each
     ]
     return [[turn.say for turn in scenario.turns], list(map(_as_written, rules)), expectations]
 
@@ -77,7 +81,7 @@ def _is_an_address(variable: Variable, urls: list[str]) -> bool:
 
 
 def _as_written(rule: Rule) -> Obj:
-    return {key: value for key, value in vars(rule).items() if key != "place"}
+    return {key: value for key, value in vars(rule).items() if key not in ("place", "number")}
 
 
 def _texts(value: Json) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Where settings come from: scenario files, signoff.yaml, a policy file, flags and Python."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -9,8 +9,9 @@ from typing import Any, Literal
 from signoff.core.rule import Rule
 from signoff.errors import UsageError
 from signoff.scenario.defaults import Defaults
+from signoff.scenario.definitions import Definition, from_flag
 from signoff.scenario.document import Document
-from signoff.scenario.format import PolicyFile, ScenarioSpec, Settings
+from signoff.scenario.format import PolicyFile, Settings
 from signoff.scenario.layer import Source as Source
 from signoff.scenario.layer import gated_of, rules_of
 from signoff.scenario.validation import validate
@@ -23,11 +24,6 @@ def inline(origin: str, **settings: Any) -> Source[Settings]:
         return Source.of(validate(document, Settings), document)
     except UsageError as error:
         raise UsageError(error.message) from None
-
-
-def read_scenario(path: Path) -> Source[ScenarioSpec]:
-    document = Document.read(path)
-    return Source.of(validate(document, ScenarioSpec), document)
 
 
 def name_of(source: Source[Settings]) -> str:
@@ -47,6 +43,8 @@ class Options:
     not_scenarios: Sequence[Path] = ()
     policy_file_gated: Sequence[Rule] = ()
     is_chat: bool = False
+    variables: Mapping[str, Definition] = field(default_factory=dict)
+    """Those of `--var`."""
 
     @classmethod
     def load(
@@ -56,6 +54,7 @@ class Options:
         policy: Path | None = None,
         auto: Literal["approve", "reject"] | None = None,
         offline: bool = False,
+        variables: Sequence[str] = (),
     ) -> "Options":
         defaults, rules, gated = Defaults(config), [], []
         if policy:
@@ -63,9 +62,15 @@ class Options:
             spec = validate(document, PolicyFile)
             rules, gated = rules_of(spec.policy, document), gated_of(spec.gated, document)
         others = [path.resolve() for path in (config, policy) if path]
-        return cls(flags, defaults, rules, auto, offline, others, gated)
+        given = {name: Definition(value) for name, value in flags.spec.vars.items()}
+        given.update(map(from_flag, variables))
+        return cls(flags, defaults, rules, auto, offline, others, gated, variables=given)
 
     def defaults_for(self, scenario: Source[Settings]) -> Sequence[Source[Settings]]:
         """The signoff.yaml files that apply to a scenario, whole, the nearest first."""
-        folder, _ = os.path.split(scenario.document.file)
-        return self.defaults.for_folder(folder) if self.defaults else ()
+        if scenario.defaults is not None:
+            return scenario.defaults
+        return self.defaults_beside(scenario.document)
+
+    def defaults_beside(self, document: Document) -> Sequence[Source[Settings]]:
+        return self.defaults.for_folder(os.path.split(document.file)[0]) if self.defaults else ()

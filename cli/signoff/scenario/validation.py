@@ -92,10 +92,16 @@ def _keys_at(model: type[BaseModel], path: list[Any]) -> list[str]:
     models = [model]
     for part in path:
         if isinstance(part, str):
-            fields = [each.model_fields[part] for each in models if part in each.model_fields]
+            fields = [
+                f for m in models for k, f in m.model_fields.items() if part == (f.alias or k)
+            ]
             inner = [found for field in fields for found in _models_in(field.annotation)]
             models = inner or models
-    return list(dict.fromkeys(key for each in models for key in each.model_fields))
+    return list(
+        dict.fromkeys(
+            field.alias or key for each in models for key, field in each.model_fields.items()
+        )
+    )
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
@@ -108,15 +114,24 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
 def _keep_text(document: Document) -> None:
     """Where only text can stand, `42` and `true` are text."""
     root, keep = document.value, document.keep_as_text
-    keep(root, "name", "agent")
-    for holder in (*_at(root, "headers"), *_at(root, "tags"), *_at(root, "context", "*")):
+    keep(root, "name", "agent", "thread_id", "description", "before", "after")
+    for holder in (
+        *_at(root, "headers"),
+        *_at(root, "tags"),
+        *_at(root, "context", "*"),
+        *_at(root, "before"),
+        *_at(root, "after"),
+    ):
         keep(holder)
     for rule in (*_at(root, "policy", "*"), *_at(root, "turns", "*", "policy", "*")):
         keep(rule, "reason", "message")
     for turn in _at(root, "turns", "*"):
         keep(turn, "say")
-        for expect in _at(turn, "expect"):
+    for holder in (root, *_at(root, "turns", "*")):
+        for expect in (*_at(holder, "expect"), *_at(holder, "if")):
             keep(expect, "text", "error")
+            for check in _at(expect, "check", "*"):
+                keep(check, "run")
             matchers = [*_at(expect, "text"), *_at(expect, "error")]
             for matcher in matchers:
                 keep(matcher, "equals", "contains", "regex", "search", "glob", "not")

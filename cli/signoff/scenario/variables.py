@@ -8,6 +8,8 @@ from signoff.errors import Place, UsageError, did_you_mean
 from signoff.values import Json, map_text
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
+PLACEHOLDER = re.compile(rf"\\\$\{{|{VARIABLE.pattern}")
+"""In a file that has variables: `${name}`, or `\\${` for those two characters."""
 
 
 @dataclass(frozen=True)
@@ -19,11 +21,19 @@ class Variable:
     used_in: tuple[str, ...]
 
 
-def expand(value: Json, place: Place | None, read: dict[str, str], lenient: bool) -> Json:
+def expand(
+    value: Json,
+    place: Place | None,
+    read: dict[str, str],
+    lenient: bool,
+    pattern: re.Pattern[str] = VARIABLE,
+) -> Json:
     """The value with its variables filled in. What they held is added to `read`."""
 
     def fill(found: re.Match[str]) -> str:
         name = found[1]
+        if name is None:
+            return "${"
         if name in os.environ:
             read[name] = os.environ[name].strip()
             return read[name]
@@ -32,4 +42,4 @@ def expand(value: Json, place: Place | None, read: dict[str, str], lenient: bool
         hint = did_you_mean(name, os.environ)
         raise UsageError(f"the environment variable {name} is not set{hint}", place)
 
-    return map_text(value, lambda text: VARIABLE.sub(fill, text))
+    return map_text(value, lambda text: pattern.sub(fill, text))

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from signoff.core.gates import Gate
+from signoff.matching.syntax import literally
 from signoff.redaction import MASK, Redactor
 from signoff.values import ABSENT, Json, Obj, dump, parse, patch_between
 
@@ -33,13 +34,6 @@ _Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+.]?\d[\
 def to_yaml(value: Json) -> str:
     options: Obj = {"sort_keys": False, "allow_unicode": True, "width": sys.maxsize}
     return str(yaml.dump(value, Dumper=_Dumper, **options))
-
-
-def literally(value: Json) -> Json:
-    """A matcher for this value alone. A plain mapping would also match one with more keys."""
-    if isinstance(value, dict):
-        return {"equals": value}
-    return [literally(item) for item in value] if isinstance(value, list) else value
 
 
 def matching(gate: Gate) -> Inline:

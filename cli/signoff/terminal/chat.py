@@ -12,6 +12,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.shortcuts import CompleteStyle
 
+from signoff.attachments import Attachment
 from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
 from signoff.running.signals import STOP_SIGNALS, until_interrupted
 from signoff.scenario.resolve import check_header
@@ -23,6 +24,7 @@ from signoff.values import dump
 _COMMANDS = {
     "/help": "show this",
     "/state": "show the state that is shared with the agent",
+    "/attach": "send a file with the next message: /attach FILE",
     "/save": "write the conversation as a scenario: /save FILE",
     "/new": "start a new conversation",
     "/header": "set a header, such as a new token: /header NAME",
@@ -44,6 +46,7 @@ class _History(InMemoryHistory):
 class Chat:
     def __init__(self, session: ChatSession) -> None:
         self._session = session
+        self._attached: list[Path] = []
         self._line: PromptSession[str] = PromptSession(
             key_bindings=with_alt_enter(),
             history=_History(),
@@ -95,6 +98,8 @@ class Chat:
             case "/state":
                 state = self._painter.redactor.value(conversation.state)
                 self._painter.say(f"{dump(state, indent=2).decode()}\n")
+            case "/attach":
+                self._attach(argument)
             case "/save":
                 await self._save(
                     _path(argument) or self._session.save_to or await self._ask_for_file()
@@ -102,6 +107,7 @@ class Chat:
             case "/new":
                 await self._save_on_leaving()
                 self._session.start_anew()
+                self._attached = []
                 self._painter.say("A new conversation.\n", "dim")
             case "/header":
                 await self._set_header(argument)
@@ -114,7 +120,16 @@ class Chat:
                 self._say_what_is_open()
             case _:
                 message = text[1:] if text.startswith("//") else text
-                await self._play(partial(conversation.send, message))
+                attached, self._attached = self._attached, []
+                await self._play(partial(conversation.send, message, attached))
+
+    def _attach(self, typed: str) -> None:
+        path = _path(typed.strip().strip("'\""))  # a terminal quotes a file that is dropped on it
+        if path is None:
+            raise UsageError("give the file's name, as in /attach receipt.png")
+        label = Attachment.of(path).label
+        self._attached.append(path)
+        self._painter.say(f"Your next message will have {label}.\n", "dim")
 
     async def _set_header(self, typed: str) -> None:
         name, _, value = (part.strip() for part in typed.partition(":"))

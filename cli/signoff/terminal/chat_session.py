@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +36,8 @@ class ChatSession:
 
     def start_anew(self) -> None:
         self.run = run = self._session.open(self._scenario)
+        # Only the first conversation continues the thread that `--thread` names.
+        self._scenario = replace(run.scenario, setup=replace(run.scenario.setup, thread_id=None))
         self.painter = Painter(run.scenario.plugins.renderers, run.redactor)
         # In a pipe, only the conversation goes to standard output.
         self._asides = self.painter if self._attended else Painter((), run.redactor, sys.stderr)

@@ -1,5 +1,6 @@
 """How a request reaches an agent, and its frames come back."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -23,6 +24,10 @@ class Transport(ABC):
         """The time by which interrupts expire."""
         return datetime.now(UTC)
 
+    def clock(self) -> float:
+        """The seconds by which the agent's runs are timed."""
+        return time.monotonic()
+
     def new_thread_id(self) -> str:
         return str(uuid4())
 
@@ -45,6 +50,9 @@ class ForwardingTransport(Transport):
 
     def now(self) -> datetime:
         return self.inner.now()
+
+    def clock(self) -> float:
+        return self.inner.clock()
 
     def new_thread_id(self) -> str:
         return self.inner.new_thread_id()

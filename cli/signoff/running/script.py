@@ -1,0 +1,142 @@
+"""A scenario as it is played: its set-up, its conditions, its captures and its checks."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from signoff.blocks.turn import Turn
+from signoff.errors import ExpectationError, SetupError, SignoffError, UsageError
+from signoff.running.session import ScenarioRun
+from signoff.scenario.expectations import Played, Unmet, unmet, unmet_output
+from signoff.scenario.format import ScenarioSpec
+from signoff.scenario.layer import Source
+from signoff.scenario.plans import Command, Expectation, TurnPlan
+from signoff.values import Json, Obj, as_text, merge_patch
+
+
+class Script:
+    """One run of a scenario. `run` and `audit` both take their turns from it."""
+
+    def __init__(self, run: ScenarioRun) -> None:
+        self._run, self._template = run, run.scenario.template
+        self._captured: Obj = {}
+        self._last: Played | None = None
+
+    async def prepare(self, plan: TurnPlan) -> TurnPlan | None:
+        """The turn with its captures filled in and its state applied. None if it is left out."""
+        if plan.condition and not await self._holds(plan.condition):
+            return None
+        if filled := self._filled("turns", plan.index):
+            plan = TurnPlan.of(filled.spec.turns[plan.index], filled.document, plan.index)
+        self._fill_standing_rules()
+        if plan.state is not None:
+            thread = self._run.driver.thread
+            thread.state = merge_patch(thread.state, plan.state)
+        return plan
+
+    async def judge(
+        self, plan: TurnPlan, turn: Turn, effects: list[Json] | None, is_whole: bool
+    ) -> list[SignoffError]:
+        """What a turn fails to bring. What it captures is kept for the later ones."""
+        self._last = Played([turn], self._run.driver.thread.state, effects, is_whole)
+        return await self._unmet(plan.expect, self._last, self._captured) if plan.expect else []
+
+    async def judge_the_whole(self) -> list[SignoffError]:
+        driver, errors = self._run.driver, []
+        records = (turn.record for turn in driver.turns)
+        effects = [each for r in records for each in (*r.late_effects, *(r.effects or ()))]
+        played = Played(driver.turns, driver.thread.state, effects)
+        for each in self._run.scenario.expectations:
+            is_own = each.document.file == self._run.scenario.file
+            if is_own and (filled := self._filled("expect")):
+                each = replace(each, spec=filled.spec.expect)
+            errors += await self._unmet(each, played, self._captured)
+        return errors
+
+    async def _holds(self, condition: Expectation) -> bool:
+        assert self._last is not None, "the first turn has no `if`"
+        if filled := self._filled(*condition.path):
+            condition = replace(condition, spec=filled.spec.turns[condition.path[1]].condition)
+        captured = dict(self._captured)
+        misses = await self._unmet(condition, self._last, captured)
+        if not misses:
+            self._captured = captured
+        elif all(isinstance(miss, Unmet) and miss.doubt for miss in misses):
+            words = f"this `if` cannot be evaluated: {misses[0].message}"
+            raise ExpectationError(words, misses[0].place)
+        return not misses
+
+    async def _unmet(
+        self, expectation: Expectation, played: Played, captured: Obj
+    ) -> list[SignoffError]:
+        errors: list[SignoffError] = list(unmet(expectation, played, captured))
+        for n, check in enumerate(expectation.spec.check or () if played.is_whole else ()):
+            self._export(captured)
+            command = Command.at(check.run, expectation.document, *expectation.path, "check", n)
+            finished, place = await self._run.execute(command), expectation.place("check", n)
+            if finished.status:
+                errors.append(ExpectationError(f"the check {finished.failure(command)}", place))
+            elif "output" in check.model_fields_set:
+                self._run.redactor.keys_masked(finished.output)  # before a message shortens it
+                errors += unmet_output(check.output, finished.output, captured, place)
+        self._export(captured)
+        return errors
+
+    def _export(self, captured: Obj) -> None:
+        self._run.shell.environment.update({k: as_text(value) for k, value in captured.items()})
+
+    def _fill_standing_rules(self) -> None:
+        if not (self._template and self._template.captures_in("policy")):
+            return
+        self._run.driver.rules.scenario = [
+            replace(rule, waits_for=self._missing("policy", rule.number))
+            for rule in self._refilled().rules
+        ]
+
+    def _filled(self, *part: object) -> Source[ScenarioSpec] | None:
+        """The scenario with today's captures in it. None if that part of it uses none."""
+        if not (self._template and self._template.captures_in(*part)):
+            return None
+        if name := self._missing(*part):
+            words = f"this needs `{name}`, which no turn that was played has captured"
+            raise ExpectationError(words, self._template.document.place(part))
+        return self._refilled()
+
+    def _missing(self, *part: object) -> str | None:
+        names = self._template.captures_in(*part) if self._template else []
+        return next((name for name in names if name not in self._captured), None)
+
+    def _refilled(self) -> Source[ScenarioSpec]:
+        assert self._template is not None, "only a template has captures"
+        try:
+            return Source.filled(self._template, ScenarioSpec, self._captured)
+        except UsageError as error:
+            words = f"a captured value does not fit here: {error.message}"
+            raise ExpectationError(words, error.place) from None
+
+
+@asynccontextmanager
+async def set_up(run: ScenarioRun, errors: list[SignoffError] | None = None) -> AsyncIterator[None]:
+    """Run `before`, and then `after` however things end.
+
+    The failures of `after` go into `errors`. Without that, the first is raised if nothing else is.
+    """
+    failures = [] if errors is None else errors
+    try:
+        await _run_until_one_fails(run, run.scenario.before)
+        yield
+    finally:
+        for command in run.scenario.after:
+            try:
+                await _run_until_one_fails(run, [command])
+            except SignoffError as error:
+                failures.append(error)
+    if failures and errors is None:
+        raise failures[0]
+
+
+async def _run_until_one_fails(run: ScenarioRun, commands: Sequence[Command]) -> None:
+    for command in commands:
+        finished = await run.execute(command, needs_output=False)
+        if finished.status:
+            raise SetupError(finished.failure(command), command.place)
