@@ -154,7 +154,7 @@ TRUE_OR_FALSE = {"dialect": {"approve": True, "reject": False}}
 # The paused run, what the scenario declares, and the server's plain no.
 GATES = {
     "standard": (ASKS, {}, NO),
-    "declared": (DELETE + pauses({"id": "i", "reason": "confirm"}), TRUE_OR_FALSE, False),
+    "declared": (DELETE + pauses({"id": "i", "reason": "confirmation"}), TRUE_OR_FALSE, False),
     "langgraph": (DELETE + graph_interrupt({"message": "Delete?"}), TRUE_OR_FALSE, False),
     "langchain": (
         DELETE + graph_interrupt(REVIEW | {"args": {"path": "report.txt"}}),

@@ -119,7 +119,9 @@ def test_a_question_takes_no_plain_verdict(question, rule):
 
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_a_question_can_be_cancelled(question):
-    result, [_, second] = against(QUESTIONS[question], OK, policy=[{"do": "cancel"}])
+    result, [_, second] = against(
+        QUESTIONS[question], OK, policy=[{"do": "cancel"}], dialect="standard"
+    )
     assert (causes(result), second["resume"]) == ("", [{"interruptId": "q", "status": "cancelled"}])
 
 

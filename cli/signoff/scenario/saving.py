@@ -10,7 +10,6 @@ from signoff.blocks.turn import Turn
 from signoff.core.decision import UNPROMPTED
 from signoff.core.gates import Gate
 from signoff.errors import UsageError
-from signoff.matching.syntax import literally
 from signoff.plugins.finding import is_file
 from signoff.redaction import CREDENTIAL_NAME, MASK, Redactor
 from signoff.scenario.format import Settings
@@ -109,11 +108,8 @@ class _Saver:
         rule = rule_for(gate)
         if gate.is_no:
             return self._loosened(rule)
-        if gate.call is None:  # a prompt such as "Go on?" does not say what was approved
-            if gate.value is not ABSENT:
-                rule["value"] = literally(gate.value)
-            elif not gate.message:
-                rule |= {"message": {"exists": False}, "value": {"exists": False}}
+        if gate.call is None and gate.value is ABSENT and not gate.message:
+            rule |= {"message": {"exists": False}, "value": {"exists": False}}
         if same(rule, masked_rule(rule, self._redactor)):
             return rule
         self.notes.append(

@@ -52,6 +52,8 @@ def rule_for(gate: Gate) -> Inline:
     rule, decision = matching(gate), gate.decision
     if gate.call and not gate.is_no:
         rule["exact"] = True
+    elif gate.value is not ABSENT and not gate.is_no:  # "Go on?" does not say what is approved
+        rule["value"] = literally(gate.value)
     if decision is None:
         return Inline(
             rule, **({"answer": "YOUR ANSWER"} if gate.is_question else {"do": "approve"})
