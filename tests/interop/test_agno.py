@@ -5,6 +5,7 @@ import pytest
 from tests.interop.cases import NO, YES, Case
 from tests.interop.target import effects
 from tests.interop.targets import TARGETS
+from tests.support.terminal import Terminal
 
 pytestmark = [pytest.mark.interop, pytest.mark.xdist_group("agno")]
 [AGNO] = [each for each in TARGETS if each.command == "agno"]
@@ -58,3 +59,13 @@ def test_a_yes_to_a_question_runs_nothing_and_is_explained(play):
 def test_an_answer_to_an_approval_runs_nothing_and_fails(play):
     outcome, ran = play(Case("chatty delete", {"report.txt": {"answer": {"accepted": True}}}))
     assert (outcome.code, ran) == (1, []), outcome.output
+
+
+def test_a_person_can_answer_an_unmarked_question(project, started):
+    with Terminal(project.folder, "chat", started(AGNO), "--dialect", "agno") as terminal:
+        terminal.say("chatty ask")
+        terminal.answer("i")
+        terminal.wait_for("Answer:")
+        terminal.type('{"colour": "green"}\r')
+        terminal.answer("y")
+        terminal.wait_for("Result: Colour: green")

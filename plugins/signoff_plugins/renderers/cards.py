@@ -48,6 +48,8 @@ async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
             key, may_vary = await _ask_what_may_vary(proposed, keys, prompt)
             if key == "y":
                 return Decision("approved", always=True, may_vary=may_vary)
+        if key == "i" and isinstance(original, PauseBlock):
+            return await forms.complete(Decision("answered"), original.pause.schema or {}, prompt)
         if key == "n":
             return Decision("rejected", await _reason(block, prompt))
         if key == "c":
@@ -96,12 +98,14 @@ def _keys(block: InteractiveBlock, prompt: Prompt, has_form: bool) -> dict[str, 
         takes_edits = not block.pause.why_not("edit")
     else:
         takes_edits = isinstance(block, PauseBlock | UIActionBlock)
+    takes_input = isinstance(block, PauseBlock) and not block.action and block.pause.takes_answer
     offers = [
         ("y", "approve and fill in" if has_form else "approve", not against_yes),
         ("n", "reject", not against_no),
         ("e", "edit", can_approve_call and takes_edits),
         # A call that a rule cannot decide is asked about every time.
         ("a", "always", can_approve_call and not has_form and not block.doubt),
+        ("i", "give input", takes_input),
         ("c", "cancel", not prompt.objection(Decision("cancelled"))),
     ]
     return {key: label for key, label, is_offered in offers if is_offered}
