@@ -20,9 +20,9 @@ def support():
     def cell(target, case):
         if case in target.untested:
             return "-"
-        if case not in target.refuses:
-            return "yes"
-        return "refused" if target.has_gate and "Session" not in target.refuses[case] else "fails"
+        if case in target.refuses:
+            return "refused" if target.has_gate else "fails"
+        return "fails" if case in target.fails else "yes"
 
     return _table(list(CASES), lambda target: [cell(target, case) for case in CASES])
 

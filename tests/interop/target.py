@@ -29,7 +29,9 @@ class Target:
     reviews_a_batch: bool = False
     """Whether one pause covers all the calls of a reply, with their arguments as a list."""
     refuses: dict = field(default_factory=dict)
-    """The cases that must fail, each with words from the cause."""
+    """The cases that signoff must refuse, each with words from the cause."""
+    fails: dict = field(default_factory=dict)
+    """The same, where the server itself goes wrong and signoff has refused nothing."""
     faults: frozenset = frozenset()
     """What the audit must find. A `race` depends on timing, so it is allowed but not required."""
     has_gate: bool = True

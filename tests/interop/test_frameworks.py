@@ -35,9 +35,9 @@ def test_case(project, server, name):
         assert Counter(ran) <= Counter(case.runs), "a call ran that was not approved"
     if name in ("two calls", "split"):
         xfail_if_ag2_broke_its_run(target, outcome)
-    if name in target.refuses:
+    if cause := (target.refuses | target.fails).get(name):
         assert outcome.code in (1, 3)
-        assert target.refuses[name] in outcome.out
+        assert cause in outcome.out
         assert not (ran and target.has_gate)
     else:
         assert (outcome.code, ran) == (0, case.runs), outcome.output
@@ -58,7 +58,7 @@ def test_a_cancel_beside_a_client_tool_runs_nothing(project, server):
     skip_if_untested(target, "mixed")
     before = len(effects(url))
     outcome = project.run(Case("mixed", {"report.txt": {"do": "cancel"}}).scenario(target, url))
-    cannot = "cancel" in target.refuses or "no-sessions" in target.command
+    cannot = bool({"cancel", "mixed, cancelled"} & {*target.refuses, *target.fails})
     assert (outcome.code != 0) == cannot, outcome.output
     assert not (effects(url)[before:] and target.has_gate)
 

@@ -12,7 +12,9 @@ def _langgraph(gate, label, **facts):
 def _javascript(graph, label, **facts):
     for outcome, suffix in (("legacy", ""), ("both", "_outcome")):
         path = f"/api/copilotkit/agent/{graph}{suffix}/run"
-        yield Target(f"{label} / {outcome}", "node/langgraph", "@ag-ui/langgraph", path, **facts)
+        yield Target(
+            f"{label} / {outcome}", "node/langgraph", "@langchain/langgraph", path, **facts
+        )
 
 
 _MIDDLEWARE = {"refuses": {"cancel": "Reject it instead"}, "faults": {"wrong-id", "race"}}

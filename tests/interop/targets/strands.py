@@ -7,8 +7,9 @@ _NO_YES = dict.fromkeys(("approve", "two calls", "split", "mixed"), "as a denial
 _OWN_INTERRUPT = _IGNORES_EDITS | {"cancel": "truthy value"}
 _NO_GATE = dict.fromkeys(("reject", "cancel", "split"), "its gate is gone")
 _NO_GATE |= dict.fromkeys(("approve", "edit", "two calls"), "never used")
+_MIXED = ("mixed", "mixed, rejected", "mixed, cancelled")
 # The TypeScript adapter ends the run at a client tool, and reports no pause for the call beside it.
-_NO_MIXED = dict.fromkeys(("mixed", "mixed, rejected"), "left hanging")
+_NO_MIXED = dict.fromkeys(_MIXED, "left hanging")
 
 TARGETS = [
     Target(
@@ -24,7 +25,8 @@ TARGETS = [
         "strands --no-sessions",
         "ag-ui-strands",
         colour="green",
-        refuses=_IGNORES_EDITS | dict.fromkeys(("mixed", "mixed, rejected"), "SessionManager"),
+        refuses=_IGNORES_EDITS,
+        fails=dict.fromkeys(_MIXED, "SessionManager"),
         faults={"edit"},
     ),
     Target(
@@ -50,14 +52,16 @@ TARGETS = [
         "@ag-ui/aws-strands",
         "/tool",
         dialect={"approve": True, "reject": False},
-        refuses=_OWN_INTERRUPT | _NO_MIXED,
+        refuses=_OWN_INTERRUPT,
+        fails=_NO_MIXED,
         faults={"cancel", "malformed"},
     ),
     Target(
         "Strands TS, intervention",
         "node/strands/strands",
         "@ag-ui/aws-strands",
-        refuses=_NO_GATE | _NO_MIXED,
+        refuses=_NO_GATE,
+        fails=_NO_MIXED,
         has_gate=False,
     ),
 ]

@@ -7,13 +7,14 @@ _IGNORES_EDITS = {"edit": "runs the original arguments"}
 _FORGETS_THE_NO = dict.fromkeys(("mixed, rejected", "mixed, cancelled"), "but is used up")
 
 
-def _mastra(label, refuses, **where):
+def _mastra(label, fails, **where):
     return Target(
         f"Mastra, {label}",
         "node/mastra",
         "@ag-ui/mastra",
         colour={"colour": "green"},
-        refuses=_IGNORES_EDITS | refuses,
+        refuses=_IGNORES_EDITS,
+        fails=fails,
         faults={"edit"},
         **where,
     )
