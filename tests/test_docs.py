@@ -33,6 +33,7 @@ def write_files(project, page):
         "docs/python.md",
         "docs/scenarios.md",
         "docs/rules.md",
+        "docs/suites.md",
         "docs/configuration.md",
     ],
 )

@@ -26,7 +26,10 @@ def test_the_shipped_scenarios_pass_live_and_from_their_recordings(project):
     live = project.reported("run", ROOT / "scenarios")
     replayed = project.reported("run", ROOT / "scenarios", "--replay", ROOT / "recordings")
     assert (live.code, replayed.code) == (0, 0)
-    texts = [[s["turns"][0]["text"] for s in each.report["scenarios"]] for each in (live, replayed)]
+    texts = [
+        [t["text"] for s in each.report["scenarios"] for t in s["turns"]]
+        for each in (live, replayed)
+    ]
     assert texts[0] == texts[1]
 
 

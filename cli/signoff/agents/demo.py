@@ -47,7 +47,10 @@ class DemoAgent:
         else:
             thread.gated, thread.question = {}, None
             events = self._reply(thread, request)
-        for event in whole_run(request, list(events)):
+        run = whole_run(request, list(events))
+        words = sum(event["type"].endswith("CONTENT") for event in run)
+        run[-1] |= {"usage": [{"inputTokens": 0, "outputTokens": words, "totalTokens": words}]}
+        for event in run:
             yield event
             if event["type"].endswith("CONTENT"):
                 yield self._seconds_per_word
@@ -62,7 +65,11 @@ class DemoAgent:
             yield thread.says(model.after_ui_action(as_text(last["content"])))
             return
         tools = {tool["name"] for tool in request.get("tools") or ()}
-        step = model.next_step(as_text(last.get("content", "")), tools)
+        content = last.get("content", "")
+        parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
+        for part in (each for each in parts if dig(each, "type") != "text"):
+            yield thread.says(f"I have your {dig(part, 'type')}.")
+        step = model.next_step(" ".join(as_text(dig(each, "text") or "") for each in parts), tools)
         if step.thought:
             yield says(step.thought, thread.new_id("thought"), reasoning=True)
         if step.text:

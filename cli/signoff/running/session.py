@@ -125,7 +125,7 @@ class Session:
 
         pool = self._pool = self._pool or Pool()
         effects = self._address(scenario.effects) if isinstance(scenario.effects, str) else None
-        url = self._address(scenario.url)
+        url = shell.environment["SIGNOFF_URL"] = self._address(scenario.url)
         plugins = scenario.plugins
         endpoint = Endpoint(
             url,

@@ -1,0 +1,13 @@
+name: Look first, and delete once
+url: demo
+policy: [{tool: delete_file, do: approve}]
+turns:
+  - say: weather in Oslo
+  - say: delete picnic.txt
+expect:                                  # over both turns
+  calls:
+    in_order:
+      - get_weather
+      - {tool: delete_file, times: 1}
+  seconds: {lt: 30}
+  tokens: {lt: 100}
