@@ -102,6 +102,8 @@ def test_a_failure_shows_the_place_both_values_and_who_decided(project):
         "    7 |       text: {contains: deleted}",
         '    expected: {"contains":"deleted"}',
         '    got:      "I kept a.txt: not now."',
+        "  url: demo",
+        f"  thread: {outcome.scenario['thread_id']}",
         "  turn 1:",
         "    │ you       delete a.txt",
         "    │ reasoning Deleting cannot be undone, so I will ask first.",

@@ -32,7 +32,8 @@ def run_suite(
     make_transport: TransportFactory | None,
     verbose: bool,
 ) -> None:
-    view = _View(len(scenarios) * suite_options.repeat, suite_options, verbose)
+    total = sum(1 if scenario.skip else suite_options.repeat for scenario in scenarios)
+    view = _View(total, suite_options, verbose)
     session = Session(options, make_transport, view.attend, watched=view.streams and view.attended)
     job.prepare(scenarios, session)
     view.show_progress()
@@ -68,12 +69,18 @@ class _View:
 
     def take(self, result: ScenarioResult) -> None:
         self._done += 1
-        self._not_passed += not result.passed
-        repeat = (
-            f" [{result.repeat}/{self._suite_options.repeat}]"
-            if self._suite_options.repeat > 1
-            else ""
-        )
+        self._not_passed += bool(result.problems)
+        if result.status == "skipped":
+            self.log.line(("SKIP", "yellow"), f" {result.name}", (f" ({result.skip})", "dim"))
+        else:
+            self._show(result)
+        if self.streams:
+            self.log.line()
+        self.show_progress()
+
+    def _show(self, result: ScenarioResult) -> None:
+        repeats = self._suite_options.repeat
+        repeat = f" [{result.repeat}/{repeats}]" if repeats > 1 else ""
         took = f" ({result.seconds:.2f} s)"
         self.log.line(_VERDICTS[result.status], f" {result.name}{repeat}", (took, "dim"))
         if not result.passed:
@@ -84,9 +91,6 @@ class _View:
             self.log.line(("  warning: ", "yellow"), warning.replace("\n", "\n  │ "))
         if (more := len(result.warnings) - _MOST_WARNINGS) > 0:
             self.log.line(f"  … and {more} more warnings, which --json lists")
-        if self.streams:
-            self.log.line()
-        self.show_progress()
 
     def show_progress(self) -> None:
         if not self.streams:

@@ -60,12 +60,22 @@ class ScenarioResult:
         return self.status == "passed"
 
     @property
+    def trace(self) -> list[str]:
+        """The URL and the thread id, as lines: what finds this run in the server's own logs."""
+        known = {"url": self.url, "thread": self.thread_id}
+        return [f"{label}: {value}" for label, value in known.items() if value]
+
+    @property
     def explanation(self) -> str:
-        """Why it did not pass, with the transcript of the turn where it stopped."""
+        """Why it did not pass, where it ran, and the transcript of every turn."""
+        if self.status == "skipped":
+            return f"skipped: {self.skip}"
         lines = [problem.message for problem in self.problems]
-        if self.turns:
-            lines.append(f"turn {len(self.turns)}:")
-            lines += [f"  │ {line}" for line in self.turns[-1].lines()]
+        if self.description:
+            lines.append("description: " + self.description.strip().replace("\n", "\n  "))
+        lines += self.trace
+        for number, turn in enumerate(self.turns, 1):
+            lines += [f"turn {number}:", *(f"  │ {line}" for line in turn.lines())]
         return "\n".join(lines)
 
 
@@ -120,6 +130,7 @@ class Report:
         counts = Counter(result.status for result in self.scenarios)
         parts = [f"{counts['passed']} passed", f"{counts['failed']} failed"]
         parts += [plural(counts["error"], "error")] if counts["error"] else []
+        parts += [f"{counts['skipped']} skipped"] if counts["skipped"] else []
         parts += [f"{len(self.not_run)} not run"] if self.not_run else []
         return f"{', '.join(parts)} in {self.seconds:.2f} s"
 
@@ -152,7 +163,9 @@ def _mask(value: Any, redactor: Redactor) -> Any:
         for name in (each.name for each in fields(value) if each.name not in _OURS):
             item = getattr(value, name)
             is_a_count = isinstance(item, int | float) and name not in ("answer", "state")
-            if not is_a_count:
+            if name == "attachments":  # the keys are ours, and a size must stay a number
+                masked[name] = [each | {"name": redactor.text(each["name"])} for each in item]
+            elif not is_a_count:
                 masked[name] = (masked_wire if name in _IN_WIRE_FORM else _mask)(item, redactor)
         return replace(value, **masked)
     return redactor.value(value)

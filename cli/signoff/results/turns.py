@@ -1,18 +1,21 @@
-"""A turn as reports have it: its decisions and its transcript."""
+"""A turn as reports have it: its decisions, its calls and its transcript."""
 
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field
+from typing import Literal
 
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
 from signoff.blocks.content import StateBlock
 from signoff.blocks.turn import Turn
+from signoff.core.calls import CallRecord
 from signoff.core.decision import UNPROMPTED
 from signoff.core.gates import Gate
+from signoff.core.states import CallState
 from signoff.errors import describe
 from signoff.redaction import Redactor
-from signoff.values import ABSENT, Json, Obj, as_text, shorten
+from signoff.values import ABSENT, Json, Obj, as_text, plural, shorten
 
 _MOST_ENTRIES = 60
 _LONGEST_ENTRY = 2000
@@ -46,6 +49,30 @@ class DecisionResult:
             message=gate.message,
             answer=None if decision.answer is ABSENT else decision.answer,
         )
+
+
+@dataclass
+class CallResult:
+    """What came of one tool call."""
+
+    tool: str
+    """Empty if only its result was ever seen."""
+    status: Literal["approved", "rejected", "ungated", "unfinished"]
+
+    @classmethod
+    def of(cls, record: CallRecord) -> "CallResult":
+        tool, state, approval = record.call.name, record.state, record.approval
+        if state is CallState.REFUSED:
+            return cls(tool, "rejected")
+        if state is CallState.UNGATED:
+            return cls(tool, "ungated")
+        if approval and approval.by == UNPROMPTED:  # a UI action that asks nobody
+            return cls(tool, "ungated" if state is CallState.COMPLETED else "unfinished")
+        # Some servers never stream the result of a call that they were allowed to run.
+        was_left_after_a_yes = approval is not None and state is CallState.ABANDONED
+        if state in (CallState.ALLOWED, CallState.COMPLETED) or was_left_after_a_yes:
+            return cls(tool, "approved")
+        return cls(tool, "unfinished")
 
 
 @dataclass
@@ -95,6 +122,7 @@ class TurnResult:
     first_token_seconds: float | None
     attachments: list[Obj] = field(default_factory=list)
     """The `name` and `size` in bytes of each file that was sent with the message."""
+    calls: list[CallResult] = field(default_factory=list)
 
     @classmethod
     def of(cls, turn: Turn, redactor: Redactor) -> "TurnResult":
@@ -103,11 +131,19 @@ class TurnResult:
         first_token = turn.first_token and round(turn.first_token, 4)
         files = [{"name": each.name, "size": each.size} for each in turn.attachments]
         transcript = [entry for entry in entries if entry.text]
-        return cls(turn.say, turn.text, approvals, transcript, first_token, files)
+        calls = [CallResult.of(record) for record in turn.record.calls]
+        return cls(turn.say, turn.text, approvals, transcript, first_token, files, calls)
+
+    @property
+    def attached(self) -> list[str]:
+        """Each attachment's name and size, in words."""
+        return [f"{each['name']} ({plural(each['size'], 'byte')})" for each in self.attachments]
 
     def lines(self) -> Iterator[str]:
         """The transcript as text."""
         yield from _labelled("you", self.say)
+        for attachment in self.attached:
+            yield from _labelled("attached", attachment)
         if (left_out := len(self.transcript) - _MOST_ENTRIES) > 0:
             yield f"… {left_out:,} earlier blocks"
         for entry in self.transcript[-_MOST_ENTRIES:]:

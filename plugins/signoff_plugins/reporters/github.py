@@ -8,6 +8,7 @@ from pathlib import Path
 from signoff import Report, visible
 
 _MOST_ROWS = 200
+_MOST_DETAIL = 500_000  # in bytes; GitHub drops the whole of a summary over 1 MiB
 
 
 def render(report: Report) -> str:
@@ -24,7 +25,8 @@ def _failures(report: Report) -> Iterator[tuple[str, str, int, str]]:
     """Title, file, line and message."""
     for result in report.scenarios:
         for problem in () if result.tolerated else result.problems:
-            yield result.name, problem.file or result.file, problem.line or 1, problem.message
+            message = "\n".join([problem.message, *result.trace])
+            yield result.name, problem.file or result.file, problem.line or 1, message
     for probe in report.probes:
         if probe.status == "fault" and not probe.accepted:
             yield f"{probe.tool}: {probe.name}", probe.file, 1, probe.detail
@@ -55,7 +57,22 @@ def _summary(report: Report, rows: list[tuple[str, str, int, str]]) -> str:
             message.partition("\n")[0].removeprefix(f"{file}:{line}: "),
         )
         lines.append(f"| {' | '.join(map(_plain, cells))} |")
-    return "\n".join(lines) + "\n\n"
+    return "\n".join([*lines, *_details(report)]) + "\n\n"
+
+
+def _details(report: Report) -> Iterator[str]:
+    """Each failure's explanation and each skip's reason, for as many as there is room."""
+    failed = [result for result in report.scenarios if result.problems and not result.tolerated]
+    skipped = [result for result in report.scenarios if result.status == "skipped"]
+    room = _MOST_DETAIL
+    for shown, result in enumerate(failed + skipped):
+        title = f"<summary>{result.status}: {_plain(result.name)}</summary>"
+        details = f"\n<details>{title}<pre>{_plain(result.explanation)}</pre></details>"
+        room -= len(details.encode())
+        if room < 0:
+            yield f"\nThe log has {len(failed) + len(skipped) - shown} more."
+            return
+        yield details
 
 
 def _plain(text: str) -> str:

@@ -22,15 +22,18 @@ def render(report: Report) -> str:
 
 def _cases(report: Report) -> Iterator[Element]:
     for result in report.scenarios:
-        name = f"{result.name} [{result.repeat}]" if report.pass_rates else result.name
+        is_repeated = report.pass_rates and result.status != "skipped"
+        name = f"{result.name} [{result.repeat}]" if is_repeated else result.name
         case = _case(name, result.file, result.seconds)
-        if result.problems:
+        if result.status == "skipped":
+            _outcome(case, "skipped", "skip", result.skip or "")
+        elif result.problems:
             tag = {"failed": "failure", "error": "error"}[result.status]
             worst = max(result.problems, key=lambda problem: problem.exit_code)
             tag = "skipped" if result.tolerated else tag
             _outcome(case, tag, worst.kind, worst.message, result.explanation)
-        if result.warnings:
-            SubElement(case, "system-out").text = visible("\n".join(result.warnings))
+        if notes := "\n".join(filter(None, [result.description, *result.warnings])):
+            SubElement(case, "system-out").text = visible(notes)
         yield case
     for file in report.not_run:
         yield _outcome(_case(file, file), "skipped", "not run", "the suite stopped before it")
