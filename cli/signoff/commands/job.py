@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from signoff.commands.log import Log
-from signoff.commands.report_files import ReportFile
+from signoff.commands.report_files import STDOUT, ReportFile, take_stdout
 from signoff.commands.startup import import_aiohttp_without_certificates
 from signoff.errors import (
     InternalError,
@@ -20,7 +20,7 @@ from signoff.errors import (
     UsageError,
     did_you_mean,
 )
-from signoff.files import write_atomically
+from signoff.files import write_atomically, write_out
 from signoff.plugin_calls import wrap_plugin_errors
 from signoff.plugins.parts import Reporter
 from signoff.plugins.registry import load_plugins
@@ -46,6 +46,7 @@ class Job:
         self.report = Report()
         self._start, self._start_timeout = start, start_timeout
         self._files = [(file.reporter, file.path) for file in files]
+        self._stdout = take_stdout() if any(file.path == STDOUT for file in files) else None
         self._reporters: dict[str, Reporter] = dict(load_plugins((), {}).reporters)
         self._scenarios: Sequence[Scenario] = ()
         self._redactor = Redactor()
@@ -122,7 +123,9 @@ class Job:
         try:
             with wrap_plugin_errors(f"the reporter {reporter.name}"):
                 text = "" + reporter.render(self.report)  # anything but text fails here, by name
-            if path:
+            if path == STDOUT and self._stdout:
+                write_out(self._stdout, text)
+            elif path:
                 write_atomically(path, text)
             else:
                 Log().write(text)

@@ -1,17 +1,23 @@
 """The files that a command writes its reports to, and what they must not replace."""
 
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
+from typing import IO
 
 from signoff.errors import UsageError
-from signoff.files import check_writable, discard, is_stream
+from signoff.files import check_writable, discard, is_stream, write_out
+from signoff.plugins.registry import load_plugins
+from signoff.results.model import Problem, Report
 from signoff.running.selection import each
 from signoff.scenario.defaults import CONFIG_NAMES
 from signoff.scenario.finding import SUFFIXES, yaml_files
 from signoff.scenario.recognition import is_input
+
+STDOUT = Path("-")
 
 
 @dataclass(frozen=True)
@@ -48,17 +54,38 @@ def claim_report_files(
             files.append(ReportFile(name, Path(path), "--report"))
         else:
             malformed.append(name)
-    # Every file gets its turn, so that one bad flag leaves no other report behind.
-    each(lambda file: _claim(file, inputs), files)
-    if malformed:
-        raise UsageError(f"--report takes NAME=FILE, not {malformed[0]}")
+    try:
+        # Every file gets its turn, so that one bad flag leaves no other report behind.
+        each(lambda file: _claim(file, inputs), [file for file in files if file.path != STDOUT])
+        if malformed:
+            raise UsageError(f"--report takes NAME=FILE, not {malformed[0]}")
+        _refuse_overlaps(files)
+    except UsageError as error:
+        if json == STDOUT:  # no job will start, and a program is waiting for a report
+            report = Report(problems=[Problem.of(error)])
+            write_out(take_stdout(), load_plugins((), {}).reporters["json"].render(report))
+        raise
+    return files
+
+
+def take_stdout() -> IO[str]:
+    """Standard output, for a report alone. All else goes to standard error from now on.
+
+    The descriptor itself is moved, and for good, since plugins start programs and print at exit.
+    """
+    stream = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr  # one buffer keeps the lines in order
+    return stream
+
+
+def _refuse_overlaps(files: Sequence[ReportFile]) -> None:
     for one, other in combinations(files, 2):
         if _overlap(one.path, other.path) and not is_stream(one.path):
             raise UsageError(
                 f"{one.flag} {one.path} and {other.flag} {other.path} would replace each other. "
                 "Give each report a file of its own"
             )
-    return files
 
 
 def _claim(file: ReportFile, inputs: Inputs) -> None:
