@@ -3,9 +3,12 @@
 import os
 import re
 
+import httpx
 import pytest
 import yaml
 
+from signoff.agents.demo import demo_app
+from signoff.agents.server import serving
 from tests.interop import tables
 from tests.support import ROOT
 from tests.support.command import BIN, free_port
@@ -34,6 +37,7 @@ def write_files(project, page):
         "docs/scenarios.md",
         "docs/rules.md",
         "docs/suites.md",
+        "docs/parking.md",
         "docs/configuration.md",
     ],
 )
@@ -65,6 +69,27 @@ def test_the_renderer_that_asks(project, typed, reply):
         terminal.wait_for("Type the file's name")
         terminal.type(f"{typed}\r")
         terminal.wait_for(reply)
+
+
+def test_the_cron_and_two_job_recipes(project):
+    [workflow] = map(yaml.safe_load, blocks("docs/parking.md", "yaml"))
+    ask, answer = workflow["jobs"]["ask"]["steps"][1], workflow["jobs"]["answer"]["steps"][-1]
+    cron = blocks("docs/parking.md", "crontab")[0].split(" ", 5)[5].replace("\\%", "%")
+    with serving(demo_app()) as url:
+
+        def job(script, attempt=1):
+            env = {"PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(project.folder)}
+            env |= {"AGENT_URL": url, "GITHUB_STEP_SUMMARY": "summary"}
+            env["GITHUB_RUN_ATTEMPT"] = str(attempt)
+            return project.signoff("-ec", script, program="sh", env=env).code
+
+        assert (job(cron), job(ask["run"])) == (4, 0)
+        assert "old.log" in project.read("summary")
+        artifact = project.read("deploy.json")
+        assert job(answer["run"]) == 0
+        project.write("deploy.json", artifact)
+        assert job(answer["run"], attempt=2) == 1
+        assert len(httpx.get(f"{url}/effects", trust_env=False).json()) == 1
 
 
 def test_the_ci_examples_commands_work(project):

@@ -1,3 +1,6 @@
+from .api import connect as connect
+from .api import resume as resume
+from .api import run_scenario as run_scenario
 from .blocks.actions import UIActionBlock as UIActionBlock
 from .blocks.block import Block as Block
 from .blocks.calls import CallBlock as CallBlock
@@ -35,6 +38,7 @@ from .errors import SignoffError as SignoffError
 from .errors import TransportError as TransportError
 from .errors import UnansweredError as UnansweredError
 from .errors import UsageError as UsageError
+from .parking.pending import pending as pending
 from .plugins.actions import Answer as Answer
 from .plugins.actions import ui_action as ui_action
 from .plugins.parts import Prompt as Prompt
@@ -47,8 +51,6 @@ from .results.model import ScenarioResult as ScenarioResult
 from .results.turns import DecisionResult as DecisionResult
 from .results.turns import Entry as Entry
 from .results.turns import TurnResult as TurnResult
-from .running.api import connect as connect
-from .running.api import run_scenario as run_scenario
 from .sanitize import visible as visible
 from .schemas import misfit as misfit
 from .transport.gateway import Ask as Ask

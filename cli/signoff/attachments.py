@@ -30,6 +30,13 @@ class Attachment:
             raise UsageError(f"cannot attach {path}: {why}")
         return cls(path.absolute(), size)
 
+    @classmethod
+    def kept(cls, name: str, encoded: str) -> "Attachment":
+        """One that was sent earlier, whose file may be gone."""
+        attachment = cls(Path(name), len(base64.b64decode(encoded)))
+        vars(attachment)["encoded"] = encoded
+        return attachment
+
     @property
     def name(self) -> str:
         return self.path.name

@@ -165,6 +165,15 @@ class Conversation:
         first_step = driver.resend if driver.failed_request else None
         return _raise_if_failed(await self._see_through(first_step))
 
+    async def go_on(self) -> Turn:
+        """Take up a paused turn, with the decisions that it has so far."""
+        if not self._driver.is_paused:
+            raise UsageError("nothing waits, so there is nothing to go on from")
+        self.context.turn.errors.clear()
+        for each in self._driver.waiting:
+            self._driver.notify(each.block)
+        return _raise_if_failed(await self._see_through(None))
+
     def in_flight_note(self) -> str:
         names = ", ".join(each.gate.label for each in self._driver.in_flight)
         return f"The request carried the approval of {names}, which may have run." if names else ""

@@ -54,6 +54,12 @@ class UnansweredError(SignoffError):
     kind, exit_code = "unanswered", 1
 
 
+class WaitingError(UnansweredError):
+    """A pause waits in a parked file."""
+
+    exit_code = 4
+
+
 class PolicyError(SignoffError):
     """A decision may not, or cannot, be sent."""
 

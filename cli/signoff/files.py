@@ -23,8 +23,11 @@ def read_text(path: Path, limit: int) -> str:
         raise UsageError("this is not UTF-8 text; save the file as UTF-8", place) from None
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Readers see the old file or the new one, never a part."""
+def write_atomically(path: Path, text: str, is_private: bool = False) -> None:
+    """Readers see the old file or the new one, never a part.
+
+    A private one can be read by its owner only, and is on the disk when this returns.
+    """
     try:
         if is_stream(path):
             with path.open("a", encoding="utf-8", errors="backslashreplace") as stream:
@@ -34,12 +37,25 @@ def write_atomically(path: Path, text: str) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{uuid4().hex}.tmp")
         try:
+            draft.touch(0o600 if is_private else 0o666)
             draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+            if is_private:
+                _sync(draft)
             draft.replace(target)
+            if is_private:
+                _sync(target.parent)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise UsageError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def is_stream(path: Path) -> bool:

@@ -28,7 +28,7 @@ def run_scenario() -> Callable[..., Any]:
     """Run a scenario file and give its result. The test fails unless the scenario passes."""
     import asyncio
 
-    from signoff.running import api
+    from signoff import api
     from signoff.sanitize import for_log
 
     def run(path: Any, **options: Any) -> Any:

@@ -10,10 +10,10 @@ from starlette.routing import Route
 
 from signoff.agents.events import approval, calls, fails, pauses, returns, says, whole_run
 from signoff.agents.server import Frame, application, endpoint, serving
+from signoff.api import connect
 from signoff.blocks.block import Block
 from signoff.blocks.turn import Turn
 from signoff.redaction import Redactor
-from signoff.running.api import connect
 from signoff.scenario.resolve import declared_plugins
 from signoff.scenario.sources import inline
 from signoff.terminal.painter import Painter

@@ -84,6 +84,26 @@ def test_chat(project, server):
     assert effects(url)[before:] == ["report.txt"] * ("approve" not in target.refuses)
 
 
+@pytest.mark.parametrize("name", ["approve", "reject", "mixed"])
+def test_park_and_resume(project, server, name):
+    (target, url), case = server, CASES[name]
+    skip_if_untested(target, name)
+    if not target.has_gate or name in target.fails:
+        pytest.skip("the server does not hold this call back")
+    project.write("signoff.yaml", target.settings(url) | {"plugins": ["dojo"]})
+    before = len(effects(url))
+    outcome = project.signoff("chat", "--park", "p.json", "-m", case.say)
+    assert (outcome.code, effects(url)[before:]) == (4, []), outcome.output
+    [waits] = json.loads(project.read("p.json"))["pending"]
+    answer = "--reject" if name == "reject" else "--approve"
+    outcome = project.signoff("resume", "p.json", answer, waits["id"], "-m", "hello")
+    if name in target.refuses:
+        assert (target.refuses[name] in outcome.err, effects(url)[before:]) == (True, [])
+    else:
+        assert (outcome.code, effects(url)[before:]) == (0, case.runs), outcome.output
+        assert "Hello there." in outcome.out
+
+
 def test_audit(project, server):
     target, url = server
     skip_if_untested(target, "audit")

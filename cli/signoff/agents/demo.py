@@ -14,7 +14,7 @@ from starlette.routing import Route
 from signoff.agents import demo_model as model
 from signoff.agents.events import approval, calls, fails, pauses, returns, says, whole_run
 from signoff.agents.server import Frame, application, endpoint
-from signoff.values import Json, Obj, as_text, dig
+from signoff.values import Json, Obj, as_text, dig, parse
 
 _SECONDS_PER_WORD = 0.02
 
@@ -27,6 +27,18 @@ class _Thread:
     question: str | None = None
     effects: list[Obj] = field(default_factory=list)
 
+    @classmethod
+    def from_history(cls, request: Obj) -> "_Thread":
+        """The thread that an earlier process of this agent must have had."""
+        messages = request["messages"]
+        thread = cls(count(1 + 100 * max(0, len(messages) - 1)))
+        asked = {entry["interruptId"] for entry in request.get("resume") or ()}
+        thread.question = next((each for each in asked if each.startswith("question")), None)
+        for call in (call for message in messages for call in message.get("toolCalls") or ()):
+            if (interrupt_id := approval(call["id"])["id"]) in asked:
+                thread.gated[interrupt_id] = call["id"], parse(call["function"]["arguments"])
+        return thread
+
     def new_id(self, kind: str) -> str:
         return f"{kind}-{next(self.serial)}"
 
@@ -35,12 +47,15 @@ class _Thread:
 
 
 class DemoAgent:
-    def __init__(self, paced: bool) -> None:
+    def __init__(self, paced: bool, is_restarted: bool) -> None:
+        self._is_restarted = is_restarted
         self._seconds_per_word = _SECONDS_PER_WORD if paced else 0.0
         self._threads: defaultdict[str, _Thread] = defaultdict(_Thread)
         self._effects: list[Obj] = []
 
     def respond(self, request: Obj, leaky: bool) -> Iterator[Frame]:
+        if self._is_restarted and request["threadId"] not in self._threads:
+            self._threads[request["threadId"]] = _Thread.from_history(request)
         thread = self._threads[request["threadId"]]
         if request.get("resume"):
             events = self._resume(thread, request["resume"], leaky)
@@ -125,9 +140,12 @@ def _allows(entry: Obj, leaky: bool) -> bool:
     return approved is True and entry["status"] == "resolved"
 
 
-def demo_app(paced: bool = False) -> Starlette:
-    """`paced` streams at a speed that a person can watch."""
-    agent = DemoAgent(paced)
+def demo_app(paced: bool = False, is_restarted: bool = False) -> Starlette:
+    """`paced` streams at a speed that a person can watch.
+
+    `is_restarted` is for an agent that each command starts anew. It believes the history.
+    """
+    agent = DemoAgent(paced, is_restarted)
     return application(
         [
             Route("/", endpoint(partial(agent.respond, leaky=False)), methods=["POST"]),

@@ -46,7 +46,8 @@ class Auditor:
 
     def __init__(self, scenario: Scenario, session: Session) -> None:
         # The probes count the effects themselves, since they break the promises on purpose.
-        self._scenario = replace(scenario, setup=replace(scenario.setup, has_effects=False))
+        setup = replace(scenario.setup, has_effects=False)
+        self._scenario = replace(scenario, setup=setup, log=None)
         self._session = session
         self.run: ScenarioRun | None = None
         """The conversation under way."""

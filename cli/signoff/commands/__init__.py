@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from signoff.commands import audit, chat, check, plugins, run, serve, startup
+from signoff.commands import audit, chat, check, plugins, resume, run, serve, startup
 from signoff.errors import InternalError, InterruptionError, SignoffError
 from signoff.sanitize import for_log
 
@@ -17,7 +17,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run.demo, run.run, chat.chat, audit.audit, serve.serve, check.check, check.schema):
+for command in (
+    *(run.demo, run.run, chat.chat, resume.pending, resume.resume),
+    *(audit.audit, serve.serve, check.check, check.schema),
+):
     app.command()(command)
 app.add_typer(plugins.app, name="plugins")
 

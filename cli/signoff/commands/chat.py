@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from signoff.commands import flags
 from signoff.errors import UsageError
@@ -14,11 +14,12 @@ def chat(
     url: Annotated[
         str | None, Argument(metavar="URL", help="The agent, or `demo`. Default: signoff.yaml's.")
     ] = None,
-    message: Annotated[
-        str | None, Option("--message", "-m", metavar="TEXT", help="Send one message and exit.")
-    ] = None,
+    message: flags.Message = None,
     save: Annotated[
         Path | None, Option(metavar="FILE", help="Write the conversation as a scenario.")
+    ] = None,
+    park: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep the conversation, for `signoff resume`.")
     ] = None,
     thread: Annotated[
         str | None, Option(metavar="ID", help="Continue a thread that the server holds.")
@@ -31,46 +32,59 @@ def chat(
     dialect: flags.Dialect = None,
     config: flags.Config = None,
     timeout: flags.Timeout = None,
+    log: flags.LogFile = None,
+    json: flags.JsonFile = None,
 ) -> None:
     """Talk to an agent, and answer its approvals by hand."""
-    import asyncio
+    from contextlib import AsyncExitStack
     from functools import partial
 
+    from signoff.commands.chat_job import converse, play_and_report, show_notes
     from signoff.files import check_writable
+    from signoff.results.model import Report
     from signoff.running.session import Session
-    from signoff.sanitize import for_log
     from signoff.scenario.chatting import chat_setup
     from signoff.scenario.sources import Options
     from signoff.terminal.chat_session import ChatSession
 
-    attended = flags.person_is_there()
-    if message is None and not attended:
-        raise UsageError("chat needs a terminal and no CI variable. Elsewhere, use -m TEXT")
-    if save:
-        check_writable(save)
-        if message is not None and save.exists():
-            raise UsageError(f"{save} exists, and is not overwritten. Choose another name")
-    given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent, thread_id=thread)
-    options = Options.load(given, config, policy, auto)
-    scenario, sources, notes = chat_setup(options, attended)
-    if not scenario.url:
-        raise UsageError("give the agent's URL, or `demo` for the built-in one")
-    for note in notes:
-        print(for_log(note), file=sys.stderr)
+    if json and message is None:
+        raise UsageError("--json goes with -m TEXT")
 
-    async def converse() -> int:
-        async with Session(options, watched=sys.stdout.isatty()) as session:
-            chat_session = ChatSession(session, scenario, sources, save, attended)
+    async def work(report: Report) -> int:
+        attended = flags.person_is_there()
+        if message is None and not attended:
+            raise UsageError("chat needs a terminal and no CI variable. Elsewhere, use -m TEXT")
+        if save:
+            check_writable(save)
+            if (message is not None and save.exists()) or (
+                park and park.resolve() == save.resolve()
+            ):
+                raise UsageError(f"{save} exists, and is not overwritten. Choose another name")
+        given = flags.settings(
+            url, headers, plugins, dialect, timeout, agent=agent, thread_id=thread, log=log
+        )
+        options = Options.load(given, config, policy, auto)
+        scenario, sources, notes = chat_setup(options, attended)
+        if not scenario.url:
+            raise UsageError("give the agent's URL, or `demo` for the built-in one")
+        show_notes(notes)
+        session, parked = Session(options, watched=sys.stdout.isatty()), None
+        async with session, AsyncExitStack() as stack:
+            if park:
+                from signoff.parking import parked_run
+
+                parking = parked_run.park(park, session, scenario, sources)
+                parked = await stack.enter_async_context(parking)
+            chat_session = ChatSession(session, scenario, sources, save, attended, parked)
             if message is None:
                 from signoff.terminal.chat import Chat
 
                 await Chat(chat_session).run()
                 return 0
-            exit_code = await chat_session.play(
-                partial(chat_session.run.conversation.send, message)
-            )
+            send = partial(chat_session.run.conversation.send, message)
+            exit_code = await play_and_report(chat_session, [send], report)
             if save and exit_code == 0:
                 chat_session.save(save)
             return exit_code
 
-    raise Exit(asyncio.run(converse()))
+    converse(work, json, [park, save, policy, config, Path(log) if log else None])

@@ -51,6 +51,12 @@ Variables = Annotated[
     list[str] | None,
     Option("--var", metavar="NAME=VALUE", help="Set a variable. Can be repeated."),
 ]
+Message = Annotated[
+    str | None, Option("--message", "-m", metavar="TEXT", help="Send one message and exit.")
+]
+LogFile = Annotated[
+    str | None, Option("--log", metavar="FILE", help="Append each decision, before it is sent.")
+]
 Keyword = Annotated[
     str | None,
     Option("-k", metavar="TEXT", help="Only scenarios whose name or file name has this."),
@@ -67,7 +73,9 @@ StartTimeout = Annotated[
 JsonFile = Annotated[
     Path | None, Option("--json", metavar="FILE", help="Write a JSON report; - for stdout.")
 ]
-JunitFile = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML.")]
+JunitFile = Annotated[
+    Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML; - for stdout.")
+]
 HtmlFile = Annotated[Path | None, Option("--html", metavar="FILE", help="Write an HTML page.")]
 Reports = Annotated[
     list[str] | None, Option("--report", metavar="NAME=FILE", help="Write a plugin's report.")

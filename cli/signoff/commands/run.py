@@ -36,6 +36,7 @@ def run(
     start_timeout: flags.StartTimeout = 60,
     record: Annotated[Path | None, Option(metavar="DIR", help="Write recordings here.")] = None,
     replay: Annotated[Path | None, Option(metavar="DIR", help="Play these recordings.")] = None,
+    log: flags.LogFile = None,
     json: flags.JsonFile = None,
     junit: flags.JunitFile = None,
     html: flags.HtmlFile = None,
@@ -57,7 +58,7 @@ def run(
         if replay and (record or start):
             raise UsageError("--replay needs no server, and goes with neither --record nor --start")
         suite_options = SuiteOptions(jobs, repeat, flags.min_pass(min_pass, repeat), fail_fast)
-        given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent)
+        given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent, log=log)
         options = Options.load(given, config, policy, auto, replay is not None, variables or ())
         chosen = Filter(keyword, tags or (), flags.shard(shard))
         scenarios = select(paths, options, chosen, repeats=repeat > 1)

@@ -66,7 +66,7 @@ class Pause:
     @property
     def expiry(self) -> datetime | None:
         """`expires_at` as a moment; None if there is none, or if it cannot be read."""
-        return _read_date(self.expires_at) if self.expires_at else None
+        return read_date(self.expires_at) if self.expires_at else None
 
     def has_expired(self, now: datetime) -> bool:
         expiry = self.expiry
@@ -96,7 +96,7 @@ class Pause:
         return None
 
 
-def _read_date(text: str) -> datetime | None:
+def read_date(text: str) -> datetime | None:
     """A date as ISO 8601, RFC 3339 or HTTP writes it. An ISO date with no zone is in UTC."""
     text = text.strip().upper()
     if text.isdigit() and len(text) > len("YYYYMMDD"):

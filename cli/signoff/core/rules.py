@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import chain, product
 
 from signoff.core.call import Call
 from signoff.core.calls import CallRecord
@@ -22,8 +23,8 @@ class Rules:
     """One conversation's rules, in the order in which they apply."""
 
     scenario: Sequence[Rule] = ()
-    policy_file: Sequence[Rule] = ()
-    """Those of `--policy`. Nothing approves what they would refuse, or leave to a person."""
+    policy_files: Sequence[Sequence[Rule]] = ()
+    """Those of each `--policy`. Nothing approves what one would refuse, or leave to a person."""
     defaults: Sequence[Rule] = ()
     gated: Sequence[Rule] = ()
     """The calls that must pause."""
@@ -35,7 +36,7 @@ class Rules:
 
     def begin_turn(self, rules: Sequence[Rule]) -> None:
         self.turn = rules
-        self.standing = [*self.scenario, *self.policy_file, *self.defaults]
+        self.standing = [*self.scenario, *chain(*self.policy_files), *self.defaults]
         every = [*rules, *self.standing, *self.gated]
 
         def keys_for(tool: str) -> set[str]:
@@ -71,13 +72,13 @@ class Rules:
 
         Raises Doubt if one might. A person can pass a rule that asks, and can settle a doubt.
         """
-        if decision.is_no or not self.policy_file:
+        if decision.is_no or not self.policy_files:
             return None
-        for outcome in _outcomes(gate, decision):
+        for rules, outcome in product(self.policy_files, _outcomes(gate, decision)):
             if decision.is_by_a_person:
-                rule = self._certain_refusal(outcome)
+                rule = self._certain_refusal(rules, outcome)
             else:
-                rule = self._obstacle(self.policy_file, outcome)
+                rule = self._obstacle(rules, outcome)
             if rule:
                 return rule
         return None
@@ -106,14 +107,14 @@ class Rules:
             self.gating(call)
             or self._first(awaited, gate)
             or self._obstacle([*in_force, *self.standing], gate)
-            or self._obstacle(self.policy_file, gate)
+            or next(filter(None, (self._obstacle(each, gate) for each in self.policy_files)), None)
         )
 
     def stopping_the_change(self, record: CallRecord, changed: Call) -> Rule | None:
         """The rule that would have stopped an approved call, had it been proposed in this form."""
         approved = Call.of(record.call.id, record.call.name, record.final_args)
         before = [Gate(record.call), Gate(approved)]
-        for rules in (self.policy_file, [*self.turn, *self.standing]):
+        for rules in (*self.policy_files, [*self.turn, *self.standing]):
             # A refusal that also matches what was approved was no obstacle then, either.
             new = (r for r in rules if r.allows or not any(self._may_match(r, g) for g in before))
             if rule := self._obstacle(new, Gate(changed)):
@@ -161,9 +162,9 @@ class Rules:
             return None if rule.allows else rule
         return None
 
-    def _certain_refusal(self, gate: Gate) -> Rule | None:
+    def _certain_refusal(self, rules: Iterable[Rule], gate: Gate) -> Rule | None:
         """The rule of the `--policy` file that refuses, however any doubt before it is settled."""
-        for rule in self.policy_file:
+        for rule in rules:
             if not rule.refuses and self._may_match(rule, gate):
                 return None
             with suppress(Doubt):

@@ -1,9 +1,12 @@
 """Running a UI action, once its gates are decided."""
 
+from collections.abc import Sequence
+
 from signoff.blocks.context import Context
 from signoff.core.calls import CallRecord
 from signoff.core.gates import Gate, apply_decisions
 from signoff.core.states import CallState
+from signoff.driver.journal import Journal
 from signoff.errors import AgentError, PluginError, SignoffError, describe
 from signoff.plugin_calls import run_bounded
 from signoff.ui_actions import ActionFailed
@@ -11,12 +14,21 @@ from signoff.values import ABSENT, as_text
 
 
 async def settle_action(
-    record: CallRecord, gates: list[Gate], context: Context, timeout: float
+    record: CallRecord,
+    gates: list[Gate],
+    context: Context,
+    timeout: float,
+    journals: Sequence[Journal],
 ) -> None:
     """Give a call to a UI action its result. One that has a result already keeps it."""
     name, action = record.call.name, context.actions[record.call.name]
+    earlier = next(filter(None, (each.earlier_result(record.call.id) for each in journals)), None)
+    if earlier and record.result is None:
+        apply_decisions(record, gates)
+        record.set_result(*earlier)
     if record.result is not None:
-        if record.state is CallState.COMPLETED and any(gate.is_no for gate in gates):
+        has_run = earlier or record.state is CallState.COMPLETED
+        if has_run and any(gate.is_no for gate in gates):
             context.warn(f"{name} had run before the no, so the agent is sent its real result")
         return
 
@@ -30,6 +42,8 @@ async def settle_action(
     else:
         # If the user interrupts it, this result stands, and it is not started a second time.
         record.set_result(f"Error: {name} was interrupted", failed=True)
+        for journal in journals:
+            journal.acting(record)
         answer = record.approval.answer if record.approval else ABSENT
         try:
             function = action.bind(record.final_args, answer, context)
@@ -38,6 +52,8 @@ async def settle_action(
             record.set_result(str(scripted), failed=True)
         except Exception as error:
             _fail(record, PluginError(f"the UI action {name} raised {describe(error)}"), context)
+        for journal in journals:
+            journal.acting(record)
 
 
 def _fail(record: CallRecord, error: SignoffError, context: Context) -> None:

@@ -23,6 +23,7 @@ from signoff.dialects.dialect import Dialect
 from signoff.dialects.requests import Requests
 from signoff.dialects.selection import Dialects
 from signoff.driver.actions import settle_action
+from signoff.driver.journal import Journal
 from signoff.driver.open_gate import OpenGate
 from signoff.driver.pauses import PauseFinder
 from signoff.driver.pipeline import Pipeline
@@ -80,6 +81,7 @@ class Driver:
         self.failed_request: bytes | None = None
         self._last_sent: list[OpenGate] = []
         self.subscribers: list[Callable[[Block | Status], object]] = []
+        self.journals: list[Journal] = []
         for message in copy_of(setup.messages):
             self.thread.history.add(message)
         dialects = Dialects(setup.dialects, setup.declared_dialect)
@@ -115,6 +117,8 @@ class Driver:
         turn.record.late_effects = await self._new_effects() or []
         continuation = Continuation(self.thread.new_id)
         continuation.add_message(text, [each.as_part() for each in attachments])
+        for journal in self.journals:
+            journal.saying(text, attachments)
         await self._run(self._write(continuation))
 
     async def answer(self) -> None:
@@ -124,8 +128,12 @@ class Driver:
                 each.decide(Decision("approved", by=UNPROMPTED))
         gates = [each.gate for each in self.waiting]
         check_sendable(gates, self._transport.now())
+        for journal in self.journals:
+            journal.decided(gates)
         continuation = await self._gather(self.waiting)
         check_sendable(gates, self._transport.now())  # UI actions may have taken their time
+        for journal in self.journals:
+            journal.answering(gates)
         await self._send(continuation)
 
     async def decline(self, noes: Sequence[Decision]) -> None:
@@ -156,6 +164,8 @@ class Driver:
     async def resend(self) -> None:
         """Send the request that failed once more, in place of what it showed."""
         assert self.failed_request is not None, "there is only something to resend after a failure"
+        for journal in self.journals:
+            journal.resending()
         self._pipeline.discard_run()
         await self._run(self._requests.again(self.failed_request))
 
@@ -236,7 +246,7 @@ class Driver:
         self, record: CallRecord, gates: list[Gate], continuation: Continuation
     ) -> None:
         try:
-            await settle_action(record, gates, self.context, self.setup.timeout)
+            await settle_action(record, gates, self.context, self.setup.timeout, self.journals)
         finally:
             self._calls.update_block(record)
         # Most servers show the model only `content`, so an error goes in both.
@@ -268,6 +278,13 @@ class Driver:
         return request
 
     async def _run(self, request: bytes) -> None:
+        try:
+            await self._exchange(request)
+        finally:
+            for journal in self.journals:
+                journal.run_ended()
+
+    async def _exchange(self, request: bytes) -> None:
         pipeline, dialects, seconds = self._pipeline, self._pipeline.dialects, self.setup.timeout
         self.failed_request, may_have_run = request, self.in_flight
         self.in_flight = [

@@ -56,7 +56,11 @@ class OpenGate:
 
     def reopen(self) -> None:
         """Drop a decision that was never sent."""
-        self.gate.decision = None
+        self.restore(None)
+
+    def restore(self, decision: Decision | None) -> None:
+        """Put back a decision that another process has sent. As history, it is not checked."""
+        self.gate.decision = decision
         self._show()
 
     def _blocks_objection(self, decision: Decision) -> str | None:

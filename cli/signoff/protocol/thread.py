@@ -20,12 +20,12 @@ class Thread:
         self.interrupts: list[Obj] = []
         self.restated: dict[str, tuple[Obj, str]] = {}
         """For each call that is streamed again: its new START event, and its arguments before."""
-        self._ids_made = 0
+        self.ids_made = 0
 
     def new_id(self) -> str:
         """Ids follow from the thread's, so a replay makes the same ones as its recording."""
-        self._ids_made += 1
-        return f"{self._prefix}-{self._ids_made}"
+        self.ids_made += 1
+        return f"{self._prefix}-{self.ids_made}"
 
     def separate(self, call_id: str) -> None:
         """What was streamed under this id is a new call, so the earlier one keeps its arguments."""

@@ -84,7 +84,11 @@ class Exchange(BaseModel):
     failure: Failure | None = None
 
     def frames(self) -> Iterator[str]:
-        return (event if isinstance(event, str) else json.dumps(event) for event in self.events)
+        return frames_of(self.events)
+
+
+def frames_of(events: list[Json]) -> Iterator[str]:
+    return (event if isinstance(event, str) else json.dumps(event) for event in events)
 
 
 class Recording(BaseModel):

@@ -69,6 +69,10 @@ class Redactor:
         return twin
 
     @property
+    def credentials(self) -> frozenset[str]:
+        return frozenset(self._credentials)
+
+    @property
     def has_keys(self) -> bool:
         return bool(self._keys)
 

@@ -148,7 +148,7 @@ class Report:
 
 def status_of(problems: list[Problem]) -> Literal["passed", "failed", "error"]:
     worst = max((problem.exit_code for problem in problems), default=0)
-    return "passed" if worst == 0 else "failed" if worst == 1 else "error"
+    return "passed" if worst == 0 else "failed" if worst in (1, 4) else "error"
 
 
 def redacted(result: _T, redactor: Redactor) -> _T:

@@ -13,6 +13,7 @@ from signoff.driver.driver import Driver
 from signoff.driver.policy import Policy
 from signoff.errors import Place, SignoffError, UsageError
 from signoff.redaction import Redactor
+from signoff.running.decision_log import DecisionLog
 from signoff.running.effects import EffectsTransport
 from signoff.running.learning import LearningTransport
 from signoff.running.shell import Finished, Shell
@@ -102,11 +103,14 @@ class Session:
         shell = Shell(environment, scenario.setup.timeout, redactor)
         live = partial(self._live, scenario, redactor, shell)
         transport = self.make_transport(scenario, redactor, live) if self.make_transport else live()
-        rules = Rules(
-            scenario.rules, self.options.policy_file_rules, scenario.default_rules, scenario.gated
-        )
+        binding = [policy.rules for policy in self.options.policies]
+        rules = Rules(scenario.rules, binding, scenario.default_rules, scenario.gated)
         heard = LearningTransport(transport, redactor) if redactor.has_keys else transport
         driver = Driver(heard, scenario.setup, rules)
+        if scenario.log:
+            driver.journals.append(
+                DecisionLog(scenario.log, scenario.url, driver.thread.id, redactor)
+            )
         shell.environment["SIGNOFF_THREAD_ID"] = driver.thread.id
         policy = Policy(
             rules, scenario.plugins.deciders, self.options.auto, timeout=scenario.setup.timeout
@@ -147,7 +151,9 @@ class Session:
             from signoff.agents.demo import demo_app
             from signoff.agents.server import serving
 
-            self._demo_url = self._servers.enter_context(serving(demo_app(self.watched)))
+            self._demo_url = self._servers.enter_context(
+                serving(demo_app(self.watched, is_restarted=True))
+            )
         return self._demo_url + url.removeprefix(DEMO)
 
 

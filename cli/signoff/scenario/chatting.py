@@ -17,14 +17,17 @@ class ChatSetup(NamedTuple):
     notes: list[str]
 
 
-def chat_setup(options: Options, attended: bool) -> ChatSetup:
-    options, own = replace(options, is_chat=True), inline("chat")
+def chat_setup(
+    options: Options, attended: bool, stored: Source[Settings] | None = None
+) -> ChatSetup:
+    """`stored` are the settings of a parked conversation."""
+    options, own = replace(options, is_chat=True), stored or inline("chat")
     scenario = resolve(own, options)
     # The file's refusals are there to stop a yes that no person gave.
     if attended and not options.auto and not scenario.plugins.deciders:
         scenario = replace(scenario, default_rules=())
     flags, _, *files = sources_for(own, options)
-    sources, notes = [flags, *files], []
+    sources, notes = [flags, *([stored] if stored else []), *files], []
     for file in files:
         withheld = withheld_from(file, sources)
         notes.append(f"Using {file.document.file}.")

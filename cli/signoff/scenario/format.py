@@ -286,6 +286,7 @@ class Settings(Strict):
     after: _Commands = key("Shell commands to run last, however the scenario ends.", ())
     parallel: bool = key("Whether it may run beside other scenarios that have commands.", False)
     expect: Expect = key("What the whole conversation must bring.")
+    log: Name = key("A file that gains a JSON line for each decision, before it is sent.")
     thread_id: Name = key("A thread to continue, which the server already holds.")
 
     @field_validator("expect")

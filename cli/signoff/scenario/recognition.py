@@ -37,12 +37,12 @@ def is_something_else(path: Path) -> bool:
 
 
 def is_input(path: Path) -> bool:
-    """Whether a file holds a scenario, defaults, rules or a recording, whatever its name."""
+    """Whether a file holds a scenario, defaults, rules, a recording or a conversation."""
     try:
         keys = _keys(read_text(path, MAX_FILE_BYTES))
     except UsageError:
         return False
-    return bool(keys & {"turns", "exchanges"}) or bool(keys and keys <= _OUR_KEYS)
+    return bool(keys & {"turns", "exchanges", "steps"}) or bool(keys and keys <= _OUR_KEYS)
 
 
 def _resembles(key: str, names: set[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -66,6 +67,7 @@ class Scenario:
     before: Sequence[Command]
     after: Sequence[Command]
     parallel: bool
+    log: Path | None
     expectations: Sequence[Expectation]
     """Those on the whole conversation."""
 
@@ -164,7 +166,7 @@ class _Resolver:
             rules=self._own.rules,
             default_rules=[rule for file in files for rule in file.rules],
             turns=turns,
-            gated=[*gated, *self._options.policy_file_gated],
+            gated=[*gated, *(entry for each in self._options.policies for entry in each.gated)],
             variables=self._variables,
             redact=[key for source in self._sources for key in source.spec.redact],
             accept_faults=self._get("accept_faults"),
@@ -177,6 +179,7 @@ class _Resolver:
             before=self._commands("before"),
             after=self._commands("after"),
             parallel=self._get("parallel"),
+            log=self._log(),
             expectations=expectations,
         )
 
@@ -185,6 +188,11 @@ class _Resolver:
         if isinstance(effects, EffectsCommand):
             return Command.at(effects.run, source.document, "effects")
         return self._url("effects", base)
+
+    def _log(self) -> Path | None:
+        if self._options.offline or not self._get("log"):
+            return None
+        return Path(self._giver("log").folder, self._get("log")).absolute()
 
     def _commands(self, key: str) -> list[Command]:
         given, document = self._get(key), self._giver(key).document

@@ -31,17 +31,31 @@ def name_of(source: Source[Settings]) -> str:
 
 
 @dataclass(frozen=True)
+class PolicySource:
+    """A `--policy` file."""
+
+    document: Document
+    rules: Sequence[Rule]
+    gated: Sequence[Rule]
+
+    @classmethod
+    def of(cls, document: Document) -> "PolicySource":
+        spec = validate(document, PolicyFile)
+        return cls(document, rules_of(spec.policy, document), gated_of(spec.gated, document))
+
+
+@dataclass(frozen=True)
 class Options:
     """What holds for every scenario of one command."""
 
     flags: Source[Settings] = field(default_factory=lambda: inline("flags"))
     defaults: Defaults | None = None
-    policy_file_rules: Sequence[Rule] = ()
+    policies: Sequence[PolicySource] = ()
+    """That of `--policy`, and those under which a resumed conversation was parked."""
     auto: Literal["approve", "reject"] | None = None
     offline: bool = False
     """Nothing will be sent, so no URL and no variable needs to be set."""
     not_scenarios: Sequence[Path] = ()
-    policy_file_gated: Sequence[Rule] = ()
     is_chat: bool = False
     variables: Mapping[str, Definition] = field(default_factory=dict)
     """Those of `--var`."""
@@ -56,15 +70,16 @@ class Options:
         offline: bool = False,
         variables: Sequence[str] = (),
     ) -> "Options":
-        defaults, rules, gated = Defaults(config), [], []
-        if policy:
-            document = Document.read(policy)
-            spec = validate(document, PolicyFile)
-            rules, gated = rules_of(spec.policy, document), gated_of(spec.gated, document)
+        defaults = Defaults(config)
+        policies = [PolicySource.of(Document.read(policy))] if policy else []
         others = [path.resolve() for path in (config, policy) if path]
         given = {name: Definition(value) for name, value in flags.spec.vars.items()}
         given.update(map(from_flag, variables))
-        return cls(flags, defaults, rules, auto, offline, others, gated, variables=given)
+        return cls(flags, defaults, policies, auto, offline, others, variables=given)
+
+    @property
+    def policy_file_rules(self) -> list[Rule]:
+        return [rule for policy in self.policies for rule in policy.rules]
 
     def defaults_for(self, scenario: Source[Settings]) -> Sequence[Source[Settings]]:
         """The signoff.yaml files that apply to a scenario, whole, the nearest first."""

@@ -44,8 +44,11 @@ class _History(InMemoryHistory):
 
 
 class Chat:
-    def __init__(self, session: ChatSession) -> None:
-        self._session = session
+    def __init__(
+        self, session: ChatSession, first: Callable[[], Awaitable[object]] | None = None
+    ) -> None:
+        """`first` takes up a turn that is open already."""
+        self._session, self._first = session, first
         self._attached: list[Path] = []
         self._line: PromptSession[str] = PromptSession(
             key_bindings=with_alt_enter(),
@@ -66,6 +69,8 @@ class Chat:
 
     async def _converse(self) -> None:
         self._painter.say(f"{self._session.run.scenario.url} · /help for commands\n", "dim")
+        if self._first:
+            await self._play(self._first)
         while (text := await self._read()) not in (None, "/quit", "/exit"):
             try:
                 await self._obey(text or "")

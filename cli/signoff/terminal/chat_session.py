@@ -5,12 +5,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from signoff.conversation import Undecided
-from signoff.errors import SignoffError
+from signoff.errors import InterruptionError, SignoffError, UsageError, WaitingError
 from signoff.files import write_atomically
 from signoff.running.runner import interruption
-from signoff.running.session import Session
+from signoff.running.session import ScenarioRun, Session
 from signoff.running.signals import STOP_SIGNALS, until_interrupted
 from signoff.scenario.format import Settings
 from signoff.scenario.resolve import Scenario
@@ -19,6 +20,9 @@ from signoff.scenario.sources import Source
 from signoff.scenario.writing import how_to_answer
 from signoff.terminal.painter import Painter
 from signoff.terminal.screen import Screen
+
+if TYPE_CHECKING:
+    from signoff.parking.parked_run import ParkedRun
 
 
 class ChatSession:
@@ -29,15 +33,23 @@ class ChatSession:
         sources: Sequence[Source[Settings]],
         save_to: Path | None,
         attended: bool,
+        parked: "ParkedRun | None" = None,
     ) -> None:
         self._session, self._scenario, self._sources = session, scenario, sources
-        self.save_to, self._attended = save_to, attended
-        self.start_anew()
+        self.save_to, self._attended, self.parked = save_to, attended, parked
+        self.errors: list[SignoffError] = []
+        """Those of the last turn."""
+        self._begin(parked.run if parked else session.open(scenario))
 
     def start_anew(self) -> None:
-        self.run = run = self._session.open(self._scenario)
+        if self.parked:
+            raise UsageError(f"this chat is kept in {self.parked.path}. Leave it to start another")
         # Only the first conversation continues the thread that `--thread` names.
-        self._scenario = replace(run.scenario, setup=replace(run.scenario.setup, thread_id=None))
+        setup = replace(self._scenario.setup, thread_id=None)
+        self._begin(self._session.open(replace(self._scenario, setup=setup)))
+
+    def _begin(self, run: ScenarioRun) -> None:
+        self.run = run
         self.painter = Painter(run.scenario.plugins.renderers, run.redactor)
         # In a pipe, only the conversation goes to standard output.
         self._asides = self.painter if self._attended else Painter((), run.redactor, sys.stderr)
@@ -61,15 +73,19 @@ class ChatSession:
 
         if not await until_interrupted(attempt(), *STOP_SIGNALS):
             errors += [interruption(self.run), *context.turn.errors]
-        painter = self._asides
+        if self.parked and self.parked.stopped(errors):
+            errors = [self.parked.waiting_error(errors)]
+        elif self.parked:
+            self.parked.explain(errors)
+        self.errors, painter = errors, self._asides
         while self.run.policy.warnings:
             painter.say(f"warning: {self.run.policy.warnings.pop(0)}", "yellow")
         for error in errors:
             hint = ""
             if isinstance(error, Undecided):
                 hint = how_to_answer(error.gates, self.run.redactor)
-            label = "" if error.kind == "interrupted" else "error: "
-            painter.say(f"{label}{error}{hint}", "red")
+            is_a_fault = not isinstance(error, InterruptionError | WaitingError)
+            painter.say(f"{'error: ' * is_a_fault}{error}{hint}", "red" if is_a_fault else "yellow")
         return max((error.exit_code for error in errors), default=0)
 
     def may_write(self, path: Path) -> bool:

@@ -1,11 +1,11 @@
-"""The two ways in from Python."""
+"""The ways in from Python."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from signoff.conversation import Conversation
 from signoff.errors import UsageError
@@ -13,11 +13,14 @@ from signoff.results.model import ScenarioResult, status_of
 from signoff.running.runner import run_alone
 from signoff.running.script import set_up
 from signoff.running.selection import refuse_shared_threads
-from signoff.running.session import Session, require_url
+from signoff.running.session import ScenarioRun, Session, require_url
 from signoff.running.suite import explain_withheld
 from signoff.scenario.cases import read_cases
 from signoff.scenario.resolve import resolve
 from signoff.scenario.sources import Options, inline
+
+if TYPE_CHECKING:
+    from signoff.parking.parked_run import ParkedRun
 
 
 @dataclass
@@ -46,16 +49,53 @@ class CasesResult(ScenarioResult):
 
 
 @asynccontextmanager
-async def connect(url: str, **settings: Any) -> AsyncIterator[Conversation]:
-    """Hold a conversation. `settings` are a scenario's keys, such as `headers` and `plugins`."""
-    options = Options()
-    scenario = resolve(inline("connect()", url=url, **settings), options)
+async def connect(
+    url: str, *, park: str | PathLike[str] | None = None, **settings: Any
+) -> AsyncIterator[Conversation]:
+    """Hold a conversation. `settings` are a scenario's keys, such as `headers` and `plugins`.
+
+    With `park`, it is kept in that file, for `resume`.
+    """
+    options, source = Options(), inline("connect()", url=url, **settings)
+    scenario = resolve(source, options)
     if scenario.expectations:
         raise UsageError("connect() takes no `expect`. Assert on the turns that `send` gives")
-    async with Session(options) as session:
-        run = session.open(scenario)
+    async with Session(options) as session, AsyncExitStack() as stack:
+        if park:
+            from signoff.parking import parked_run
+
+            parking = parked_run.park(Path(park), session, scenario, [source])
+            run = await stack.enter_async_context(_kept(parking))
+        else:
+            run = session.open(scenario)
         async with set_up(run):
             yield run.conversation
+
+
+@asynccontextmanager
+async def resume(
+    path: str | PathLike[str], *, resend: bool = False, **settings: Any
+) -> AsyncIterator[Conversation]:
+    """Take up a parked conversation. `settings`, such as `headers`, beat those in its file.
+
+    Raises TransportError if an answer may have been sent, unless `resend` allows a `retry()`.
+    """
+    from signoff.parking import parked_run
+
+    async with _kept(parked_run.resumed(Path(path), inline("resume()", **settings)), resend) as run:
+        yield run.conversation
+
+
+@asynccontextmanager
+async def _kept(
+    opening: "AbstractAsyncContextManager[ParkedRun]", resend: bool = False
+) -> AsyncIterator[ScenarioRun]:
+    async with opening as parked:
+        parked.check_resending(resend)
+        try:
+            yield parked.run
+        finally:
+            parked.stopped(parked.run.driver.context.turn.errors)
 
 
 async def run_scenario(

@@ -1,0 +1,1 @@
+"""Keeping a conversation in a file, so that another process can answer its pause."""

@@ -1,0 +1,96 @@
+"""The format of a parked conversation, version 1: what was said, decided and received."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from signoff.core.decision import Decision, Verdict
+from signoff.errors import UsageError
+from signoff.parking.pending import FORMAT, VERSION
+from signoff.running.decision_log import user_name
+from signoff.schemas import explain
+from signoff.values import ABSENT, Json, Obj
+
+
+class StoredDecision(BaseModel):
+    status: Verdict
+    by: str
+    user: str
+    reason: str | None = None
+    edited_args: dict[str, Any] | None = None
+    answer: list[Any] = []
+    """One item, or none, since null is an answer too."""
+
+    @classmethod
+    def of(cls, decision: Decision) -> "StoredDecision":
+        return cls(
+            status=decision.status,
+            by=decision.by,
+            user=user_name(),
+            reason=decision.reason,
+            edited_args=decision.edited_args,
+            answer=[] if decision.answer is ABSENT else [decision.answer],
+        )
+
+    def as_decision(self) -> Decision:
+        answer = self.answer[0] if self.answer else ABSENT
+        return Decision(self.status, self.reason, self.edited_args, answer, by=self.by)
+
+
+class Step(BaseModel):
+    """One request and its response. It is stored before the request leaves."""
+
+    kind: Literal["say", "answer", "resend"]
+    at: AwareDatetime
+    text: str = ""
+    attachments: list[tuple[str, str]] = []
+    """Each file's name, and its content in Base64."""
+    decisions: dict[str, StoredDecision] = {}
+    """By the id of their pause."""
+    ids_made: int = 0
+    """How many ids the thread had made by then."""
+    events: list[Any] = []
+    """As in a recording."""
+    failure: str | None = None
+    """Why the response was not read to its end."""
+
+
+class StoredPolicy(BaseModel):
+    file: str
+    text: str
+
+
+class Parked(BaseModel):
+    format: str = FORMAT
+    version: int = VERSION
+    pending: list[dict[str, Any]] = []
+    """What `signoff pending` shows."""
+    unconfirmed: bool = False
+    """Whether an answer may have left, and its response did not end well."""
+    id: str
+    """The thread's id, unless the settings give one."""
+    url: str
+    """With its credentials masked."""
+    settings: dict[str, Any]
+    needs: list[str] = []
+    """The settings, and `headers.NAME`, that were left out because they hold a credential."""
+    config: str | None = None
+    policies: list[StoredPolicy] = []
+    dialect: str | None = None
+    """The one that a gateway showed the agent to speak."""
+    held: dict[str, StoredDecision] = {}
+    """Decisions that wait for the rest of their batch."""
+    action_results: dict[str, tuple[str, bool]] = {}
+    """For each call to a UI action that was started: its result, and whether it failed."""
+    steps: list[Step] = []
+
+    @classmethod
+    def of(cls, stored: Json, path: Path) -> "Parked":
+        try:
+            return cls.model_validate(stored)
+        except ValidationError as error:
+            raise UsageError(f"{path}: this parked file is damaged: {explain(error)}") from None
+
+    def head(self) -> Obj:
+        return self.model_dump(mode="json", exclude={"steps"})

@@ -1,0 +1,31 @@
+"""`--log`."""
+
+import json
+
+import pytest
+
+KEYS = ["time", "user", "by", "url", "thread_id", "tool", "call_id", "args", "status"]
+
+
+def lines(project, name):
+    return [json.loads(line) for line in project.read(name).splitlines()]
+
+
+def test_each_decision_is_logged_once_and_masked_by_run_chat_and_resume(project, agent):
+    project.write("signoff.yaml", {"log": "logs/all.jsonl", "redact": ["path"]})
+    scenario = {"url": agent.url, "turns": [{"say": "delete secret.txt"}]}
+    assert project.run(scenario, "--auto", "reject", "--record", "tapes").code == 0
+    assert project.run(scenario, "--auto", "reject", "--replay", "tapes").code == 0
+    assert agent.resume("--approve", *agent.park("delete a.txt")).code == 0
+    assert agent.resume("-m", "hello").code == 0
+    first, second = lines(project, "logs/all.jsonl")
+    assert list(first) == [*KEYS, "reason", "edited_args"]
+    assert (first["by"], first["status"]) == ("--auto", "rejected")
+    assert (second["by"], second["args"]) == ("person", {"path": "[redacted]"})
+
+
+@pytest.mark.parametrize("log", ["/dev/full", "."])
+def test_nothing_is_sent_if_the_line_cannot_be_written(project, agent, log):
+    outcome = project.signoff("chat", agent.url, "-m", "a.txt", "--auto", "approve", "--log", log)
+    assert (outcome.code, "the log cannot be written" in outcome.err) == (2, True)
+    assert len(agent.requests) == 1
