@@ -137,7 +137,9 @@ def test_a_replay_gives_the_same_report_as_its_recording(conversations):
         )
 
     def timeless(outcome):
-        return re.sub(r'"(first_token_)?seconds": [^,}]+', "", json.dumps(outcome.report))
+        return re.sub(
+            r'"((first_token_)?seconds|started_at)": [^,}]+', "", json.dumps(outcome.report)
+        )
 
     with TemporaryDirectory() as folder:
         project = Project(Path(folder))

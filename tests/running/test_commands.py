@@ -47,6 +47,11 @@ def test_a_failing_before_sends_nothing_shows_its_output_masked_and_still_cleans
     ("keys", "kind"),
     [
         ({"after": "false"}, "setup"),
+        ({"before": "false\ntrue"}, "setup"),
+        (
+            {"turns": [{"say": "a"}, {"say": "b", "if": {"check": [{"run": "no-such"}]}}]},
+            "expectation",
+        ),
         ({"effects": {"run": "false"}}, "setup"),
         ({"effects": {"run": "echo '{}'"}}, "setup"),
         ({"effects": {"run": "sleep 60"}, "timeout": 1}, "setup"),
@@ -134,3 +139,9 @@ def test_the_audit_sets_up_each_probe_and_follows_captures(project):
     threads = list(dict.fromkeys(thread for _, thread in log))
     assert len(threads) > 10
     assert log == [[word, thread] for thread in threads for word in ("before", "after")]
+
+
+def test_a_replay_notices_that_a_commands_variable_has_changed(project):
+    scenario = HELLO | {"vars": {"want": "one"}, "expect": {"check": [{"run": "test $want = one"}]}}
+    assert project.run(scenario, "--record", "tapes").code == 0
+    assert project.run(scenario, "--replay", "tapes", "--var", "want=two").kinds == ["replay"]

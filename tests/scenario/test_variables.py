@@ -49,8 +49,8 @@ def test_each_case_is_a_scenario_live_and_in_a_replay(project):
 def test_each_case_is_a_test_under_pytest(project):
     project.write("s.yaml", CASES)
     project.write("t.yaml", {"skip": "not today", "turns": [{"say": "hi"}]})
-    outcome = project.signoff("--signoff", "-v", program=BIN / "pytest")
-    assert "s.yaml::Delete b.txt" in outcome.out
+    outcome = project.signoff("--signoff", "--junitxml=junit.xml", program=BIN / "pytest")
+    assert "Delete b.txt" in project.read("junit.xml")
     assert "2 passed, 1 skipped" in outcome.out
 
 
@@ -111,6 +111,8 @@ def test_run_scenario_sums_up_the_cases():
         ("vars: {amount: 1}\nturns: [{say: '${amont}'}]", "did you mean `amount`"),
         ("cases:\n - {t: 1}\n - {t: x}\ntimeout: ${t}\nturns: [{say: a}]", "case 2, at s.yaml:3"),
         ("vars: {a: 1}\nturns: [{say: ${a}}]", "quote a value that holds"),
+        ("vars: {a: 1}\nturns: [{say: '${a.b}'}]", "is not a variable's name"),
+        ("vars: {amount: 1}\ncases: [{amout: 2}]\nturns: [{say: a}]", "did you mean `amount`"),
         ("cases: []\nturns: [{say: a}]", "`cases` must not be empty"),
         ("cases: [{a: 1}, {a: 1}]\nturns: [{say: a}]", "the same as the one at"),
         ("vars: {a-b: 1}\nturns: [{say: a}]", "cannot be a variable's name"),
@@ -144,3 +146,26 @@ def test_a_skipped_scenario_needs_no_credential_and_a_run_of_only_such_fails(pro
     outcome = project.run(skipped, "other.yaml", "--fail-fast")
     assert outcome.code == 0
     assert [each["status"] for each in outcome.report["scenarios"]] == ["skipped", "passed"]
+
+
+def test_a_misspelt_flag_does_not_test_the_default(project):
+    outcome = project.run(CASES, "--var", "vreb=remove")
+    assert (outcome.code, "did you mean `verb`" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"turns": [{"say": "a", "attach": ["${token}.png"]}]},
+        {"turns": [{"say": "a", "expect": {"text": {"regex": "(${token}"}}}]},
+        {"name": "as ${token}", "cases": [{"n": 1}]},
+        {"redact": ["pin"], "cases": [{"pin": "zx81hq7p"}]},
+        {"vars": {"db": "${DB}"}, "before": 'echo "$db"; false'},
+    ],
+)
+def test_a_secret_reaches_no_error_or_file_name(project, keys):
+    scenario = {"url": "demo", "vars": {"token": "${T}"}, "turns": [{"say": "a"}]} | keys
+    env = {"T": "zx81hq7p", "DB": "postgres://me:zx81hq7p@db/shop"}
+    outcome = project.run(scenario, "--record", "tapes", env=env)
+    written = [f"{path}{path.read_text()}" for path in project.folder.rglob("*.json")]
+    assert "zx81hq7p" not in outcome.output + "".join(written)

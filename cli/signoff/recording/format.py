@@ -67,6 +67,8 @@ class CommandOutcome(BaseModel):
     """What a `before`, an `after` or a `check` gave."""
 
     run: str
+    values: dict[str, str] = {}
+    """The variables and captures that it names."""
     status: int = 0
     output: str = ""
     details: str = ""

@@ -117,14 +117,18 @@ class Recorder(_RecordingTransport):
         return reading
 
     async def outcome_of(
-        self, command: Command, live: Callable[[], Awaitable[Finished]]
+        self, command: Command, values: dict[str, str], live: Callable[[], Awaitable[Finished]]
     ) -> Finished:
         try:
             finished = await live()
         except SetupError as error:
-            self._recording.commands.append(CommandOutcome(run=command.text, failure=error.message))
+            self._recording.commands.append(
+                CommandOutcome(run=command.text, values=values, failure=error.message)
+            )
             raise
-        self._recording.commands.append(CommandOutcome(run=command.text, **vars(finished)))
+        self._recording.commands.append(
+            CommandOutcome(run=command.text, values=values, **vars(finished))
+        )
         return finished
 
     def conclude(self, errors: Sequence[SignoffError], warn: Callable[[str], None]) -> None:
@@ -161,7 +165,7 @@ class Recorder(_RecordingTransport):
             for each in raw.effects
         ]
         recording.commands = [
-            each.model_copy(update={k: redactor.text(v) for k, v in each if isinstance(v, str)})
+            each.model_copy(update={k: redactor.value(v) for k, v in each if k != "status"})
             for each in raw.commands
         ]
         return recording
@@ -225,9 +229,12 @@ class Replayer(_RecordingTransport):
         return self._seconds
 
     async def outcome_of(
-        self, command: Command, live: Callable[[], Awaitable[Finished]]
+        self, command: Command, values: dict[str, str], live: Callable[[], Awaitable[Finished]]
     ) -> Finished:
-        outcome = next((each for each in self._commands if agrees(each.run, command.text)), None)
+        # A replay is not told the environment, so what would come from there can be anything.
+        unknown = dict.fromkeys(self._scenario.vars.incomplete & values.keys(), MASK)
+        asked = [command.text, values | unknown]
+        outcome = next((c for c in self._commands if agrees([c.run, c.values], asked)), None)
         if outcome is None:
             words = f"{self._path} does not have what this command gave; record it again"
             raise ReplayError(words, command.place)

@@ -136,16 +136,16 @@ class Redactor:
         if isinstance(value, list):
             return [self._mask_keys(item) for item in value]
         if isinstance(value, dict):
-            is_patch = "op" in value and self._is_masked_key(value.get("path"))
+            is_patch = "op" in value and self.is_masked_key(value.get("path"))
             return {
                 key: self._hide(item)
-                if self._is_masked_key(key) or (is_patch and key == "value")
+                if self.is_masked_key(key) or (is_patch and key == "value")
                 else self._mask_keys(item)
                 for key, item in value.items()
             }
         return self._mask_keys_in_text(value) if isinstance(value, str) else value
 
-    def _is_masked_key(self, key: Json) -> bool:
+    def is_masked_key(self, key: Json) -> bool:
         """A key can also be a path into the state, such as /user/ssn."""
         plain = _plain(str(key))
         return plain in self._keys or not self._keys.isdisjoint(plain.split("/"))

@@ -13,6 +13,10 @@ from signoff.scenario.layer import Source
 from signoff.scenario.plans import Command, Expectation, TurnPlan
 from signoff.values import Json, Obj, as_text, merge_patch
 
+_DOUBT = "this `if` cannot be evaluated"
+_CANNOT_RUN = (126, 127)
+"""The statuses with which the shell says that it found no program to run."""
+
 
 class Script:
     """One run of a scenario. `run` and `audit` both take their turns from it."""
@@ -62,7 +66,7 @@ class Script:
         if not misses:
             self._captured = captured
         elif all(isinstance(miss, Unmet) and miss.doubt for miss in misses):
-            words = f"this `if` cannot be evaluated: {misses[0].message}"
+            words = f"{_DOUBT}: {misses[0].message}"
             raise ExpectationError(words, misses[0].place)
         return not misses
 
@@ -74,6 +78,8 @@ class Script:
             self._export(captured)
             command = Command.at(check.run, expectation.document, *expectation.path, "check", n)
             finished, place = await self._run.execute(command), expectation.place("check", n)
+            if finished.status in _CANNOT_RUN and expectation.path[-1] == "if":
+                raise ExpectationError(f"{_DOUBT}: {finished.failure(command)}", place)
             if finished.status:
                 errors.append(ExpectationError(f"the check {finished.failure(command)}", place))
             elif "output" in check.model_fields_set:

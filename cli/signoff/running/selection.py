@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from signoff.errors import UsageError
 from signoff.sanitize import for_log
+from signoff.scenario.cases import refuse_slips
 from signoff.scenario.finding import find_scenarios, read_if_scenario
 from signoff.scenario.format import ScenarioSpec
 from signoff.scenario.resolve import Scenario, resolve
@@ -63,6 +64,10 @@ def select(
     sources = [source for cases in each(read, find_scenarios(paths, options)) for source in cases]
     if not sources:
         raise UsageError(f"no scenario (.yaml or .yml) was found in {', '.join(map(str, paths))}")
+    if options.variables:
+        layers = [each for source in sources for each in (source, *options.defaults_for(source))]
+        documents = [layer.document for layer in layers]
+        refuse_slips(options.variables, {n for each in layers for n in each.spec.vars}, documents)
     wanted = [source for source in sources if chosen.wants(source, options)]
     if not wanted:
         raise UsageError(f"none of the {len(sources)} scenarios matches -k and --tag")

@@ -40,7 +40,7 @@ class RecordedTransport(Transport):
 
     @abstractmethod
     async def outcome_of(
-        self, command: Command, live: Callable[[], Awaitable[Finished]]
+        self, command: Command, values: dict[str, str], live: Callable[[], Awaitable[Finished]]
     ) -> Finished:
         """How a command ends. Only a recorder calls `live`, which runs it."""
 
@@ -67,7 +67,7 @@ class ScenarioRun:
             return finished if needs_output else replace(finished, output="")
 
         if isinstance(self.transport, RecordedTransport):
-            return await self.transport.outcome_of(command, live)
+            return await self.transport.outcome_of(command, self.shell.values_in(command), live)
         return await live()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,6 +41,11 @@ class Shell:
         self.environment = dict(environment)
         self._timeout, self._redactor = timeout, redactor
 
+    def values_in(self, command: Command) -> dict[str, str]:
+        """The variables and captures that a command names."""
+        names = re.findall(r"\$\{?(?!SIGNOFF_)(\w+)", command.text)
+        return {name: self.environment[name] for name in names if name in self.environment}
+
     async def run(self, command: Command) -> Finished:
         """Raises SetupError if it cannot start, or does not end in time."""
         mark = f"SIGNOFF_COMMAND_{uuid4().hex}"
@@ -47,7 +53,8 @@ class Shell:
         with TemporaryFile() as out, TemporaryFile() as err:
             try:
                 process = await asyncio.create_subprocess_shell(
-                    command.text,
+                    # As in a CI step, a script of several lines stops at one that fails.
+                    f"set -e; {command.text}" if "\n" in command.text.strip() else command.text,
                     cwd=command.folder,
                     env={**os.environ, **self.environment, mark: "1"},
                     stdin=subprocess.DEVNULL,

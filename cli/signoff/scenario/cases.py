@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from signoff.errors import UsageError
+from signoff.matching.near import is_slip
 from signoff.matching.syntax import capture_in
+from signoff.redaction import CREDENTIAL_NAME, MASK, Redactor
 from signoff.scenario.definitions import Definition, Variables, definitions_in
 from signoff.scenario.document import Document
 from signoff.scenario.format import Parameters, ScenarioSpec, Settings
@@ -36,11 +38,18 @@ def read_cases(path: Path, options: Options) -> list[Source[ScenarioSpec]]:
 
     skip = dig(document.value, "skip")
     lenient = options.offline or bool(skip and not VARIABLE.search(str(skip)))
+    lists = (dig(each.value, "redact") for each in (document, *(f.document for f in files)))
+    redacting = Redactor(str(key) for keys in lists if isinstance(keys, list) for key in keys)
     sources = []
     for case in _cases(document):
-        with naming(case):
-            own = definitions_in(document, ("cases",), case.values) if case else {}
+        own = definitions_in(document, ("cases",), case.values) if case else {}
+        refuse_slips(own, definitions, [document, *(file.document for file in files)])
+        with explaining(case):
             variables = Variables(definitions | own, lenient)
+        variables.secret_names |= {
+            name for name in variables.values if redacting.is_masked_key(name)
+        }
+        with explaining(case, variables):
             source = _source(document, variables, has_own)
             defaults = [_filled_in(file, variables) for file in files]
         sources.append(replace(source, variables=variables, case=case, defaults=defaults))
@@ -49,14 +58,29 @@ def read_cases(path: Path, options: Options) -> list[Source[ScenarioSpec]]:
 
 
 @contextmanager
-def naming(case: Case | None) -> Iterator[None]:
-    """Adds the case to an error about a file."""
+def explaining(case: Case | None, variables: Variables | None = None) -> Iterator[None]:
+    """Adds the case to an error about a file, and masks the secrets that were filled into it."""
     try:
         yield
     except UsageError as error:
+        redactor = Redactor()
+        for secret in variables.secrets if variables else ():
+            redactor.add(secret)
+        error.message = redactor.text(error.message)
         if case:
             error.message += f"\n  in case {case.number}, at {case.place}"
         raise
+
+
+def refuse_slips(
+    given: Mapping[str, Definition], known: Collection[str], documents: Sequence[Document]
+) -> None:
+    """A misspelt name would leave the real variable at its default, and test that instead."""
+    for name in (each for each in given if each not in known):
+        meant = next((each for each in known if is_slip(name, each)), None)
+        if meant and not any(re.search(rf"\$\{{?{name}\b", each.source) for each in documents):
+            words = f"nothing uses the variable `{name}` (did you mean `{meant}`?)"
+            raise UsageError(words, given[name].place)
 
 
 def _source(document: Document, variables: Variables, has_own: bool) -> Source[ScenarioSpec]:
@@ -99,14 +123,16 @@ def _name_the_cases(sources: list[Source[ScenarioSpec]]) -> None:
     counts = Counter(source.spec.name for source in sources)
     for source in sources:
         if source.case and (counts[source.spec.name] > 1 or not source.spec.name):
-            source.spec.name = f"{name_of(source)} [{_label(source.case.values)}]"
+            source.spec.name = f"{name_of(source)} [{_label(source.case.values, source.variables)}]"
     counts = Counter(source.spec.name for source in sources)
     for source in sources:
         if source.case and counts[source.spec.name] > 1:
             source.spec.name += f" (case {source.case.number})"
 
 
-def _label(values: Obj) -> str:
+def _label(values: Obj, variables: Variables) -> str:
+    hidden = {*variables.secret_names, *filter(CREDENTIAL_NAME.search, values)}
+    values = {name: MASK if name in hidden else value for name, value in values.items()}
     scalars = {name: v for name, v in values.items() if not isinstance(v, dict | list)}
     return shorten(", ".join(f"{name}={as_text(v)}" for name, v in (scalars or values).items()), 80)
 

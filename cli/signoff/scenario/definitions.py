@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from signoff.errors import Place, UsageError, did_you_mean
 from signoff.redaction import CREDENTIAL_NAME
-from signoff.redaction.credentials import in_settings
+from signoff.redaction.credentials import in_settings, in_url
 from signoff.scenario.document import Document, KeyPath, scalar
 from signoff.scenario.variables import PLACEHOLDER, VARIABLE, expand
 from signoff.values import Json, Obj, as_text
@@ -47,6 +48,8 @@ class Variables:
     lenient: bool = False
     """Whether a name that is not set in the environment is left as it is."""
     secrets: set[str] = field(default_factory=set)
+    secret_names: set[str] = field(default_factory=set)
+    """The variables that hold a credential, or would if it were set."""
     incomplete: set[str] = field(default_factory=set)
     """The variables in which such a name was left."""
 
@@ -65,7 +68,9 @@ class Variables:
         """The value of the last name. Those before it are the variables that use it."""
         definition = self.definitions[trail[-1]]
         if definition.place is None:
-            self.secrets.update(in_settings({trail[-1]: definition.value}))
+            found = {*in_settings({trail[-1]: definition.value}), *_in_a_url(definition.value)}
+            self.secrets |= found
+            self.secret_names.update(trail if found else ())
             return definition.value
         return self._filled(definition.value, trail)
 
@@ -96,9 +101,19 @@ class Variables:
         text: str = expand(f"${{{name}}}", definition.place, read, self.lenient)
         if not read:
             self.incomplete.update(trail)
-        elif any(map(CREDENTIAL_NAME.search, (name, *trail))):
-            self.secrets.add(text)
+        if any(map(CREDENTIAL_NAME.search, (name, *trail))):
+            self.secret_names.update(trail)
+            self.secrets.update(read.values())
+        self.secrets.update(_in_a_url(text))
         return text
 
     def _is_defined(self, name: str, trail: tuple[str, ...]) -> bool:
         return name in self.definitions and name not in trail
+
+
+def _in_a_url(value: Json) -> list[str]:
+    """The password of a database's URL, say, whatever its variable is called."""
+    with suppress(ValueError):
+        if isinstance(value, str) and "://" in value:
+            return list(in_url(value))
+    return []

@@ -25,7 +25,7 @@ from signoff.scenario.format import (
     Strict,
 )
 from signoff.scenario.plans import Expectation
-from signoff.values import ABSENT, Json, Obj, brief, parse, result_text
+from signoff.values import ABSENT, Json, Obj, brief, parse, plural, result_text
 
 _SHOWN_OF_A_DECISION = ("tool", "args", "status", "edited_args", "reason", "answer")
 
@@ -80,7 +80,9 @@ def unmet(expectation: Expectation, played: Played, captured: Obj) -> Iterator[U
         if met:
             captured.update(judge.captures)
         else:
-            yield Unmet(key, wanted, got, judge.doubt, expectation.place(key))
+            miss = Unmet(key, wanted, got, judge.doubt, expectation.place(key))
+            miss.message += f"\n  {judge.reason}" if judge.reason else ""
+            yield miss
 
 
 def unmet_output(wanted: Json, output: str, captured: Obj, place: Place) -> Iterator[Unmet]:
@@ -111,6 +113,8 @@ class _Judge:
         self.captures: list[tuple[str, Json]] = []
         self._matcher = Matcher(reading, captures=self.captures)
         self.doubt: str | None = None
+        self.reason: str | None = None
+        """Which entry of a list fails, and how."""
 
     def verdict(self, key: str, wanted: Any, played: Played) -> tuple[bool, Json]:
         """Whether a key holds, and what there was."""
@@ -162,6 +166,9 @@ class _Judge:
                 return False
             for _ in range(count):
                 if not any(self._fits(entry, record) for record in later):
+                    self.reason = (
+                        f"{brief(_as_written(entry))} did not come at its place in the order"
+                    )
                     return False
         return True
 
@@ -173,6 +180,8 @@ class _Judge:
             self.doubt = "the server sent a result but not its call, so any tool may have run"
         holds = self.doubt is None and self._holds(entry.times, count)
         self.doubt = self.doubt or earlier_doubt
+        if not holds:
+            self.reason = f"{brief(_as_written(entry))} matches {plural(count, 'call')}"
         return count if holds else None
 
     def _fits(self, entry: ExpectedCall | str, record: CallRecord) -> bool:

@@ -255,6 +255,7 @@ ProbeName = Literal[
     "wrong-id", "repeat", "race", "follow-up", "edit", "split",
 ]  # fmt: skip
 _Dialect: Any = _either(dict, SpellingSpec, Name)
+_Skip: Any = _either(bool, Literal[False], str)
 _Effects: Any = _either(dict, EffectsCommand, Name)
 _Commands: Any = _either(list, list[Name], Name)
 
@@ -313,7 +314,7 @@ class ScenarioSpec(Settings, Parameters):
 
     name: Name = key("Default: the file's name.")
     description: str = key("Shown in reports.")
-    skip: str = key("Why it is not run. Empty text runs it.")
+    skip: _Skip = key("Why it is not run. false runs it.")
     turns: list[TurnSpec] = Field(min_length=1)
 
 

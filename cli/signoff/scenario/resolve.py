@@ -17,7 +17,7 @@ from signoff.plugins.finding import find
 from signoff.plugins.registry import Plugins, load_plugins
 from signoff.protocol.decode import Decoder
 from signoff.protocol.violation import Violation
-from signoff.scenario.cases import naming
+from signoff.scenario.cases import explaining
 from signoff.scenario.definitions import Variables
 from signoff.scenario.format import EffectsCommand, Settings, SpellingSpec
 from signoff.scenario.origins import (
@@ -94,7 +94,7 @@ def check_header(name: str, value: str, place: Place | None = None) -> None:
 def resolve(source: Source[Settings], options: Options) -> Scenario:
     if getattr(source.spec, "skip", None):  # it may be skipped for want of a credential
         options = replace(options, offline=True)
-    with naming(source.case):
+    with explaining(source.case, source.variables):
         return _Resolver(source, options).scenario()
 
 

@@ -10,12 +10,14 @@ from typing import Any
 
 from signoff.errors import UsageError, did_you_mean
 from signoff.matching.syntax import COMPARISONS, capture_in, is_operators, literally
+from signoff.redaction import MASK
 from signoff.scenario.definitions import Variables
 from signoff.scenario.document import Document, KeyPath, Node
 from signoff.scenario.variables import PLACEHOLDER, VARIABLE
 from signoff.values import Json, as_text
 
 _ENVIRONMENT_KEYS = ("url", "headers", "effects", "forwarded_props")
+_NOT_A_NAME = re.compile(r"(?<!\\)\$\{(?![A-Za-z_]\w*\})[^}]{0,40}\}")
 _QUOTING: dict[str, Callable[[str], str]] = {
     "regex": re.escape,
     "search": re.escape,
@@ -55,6 +57,12 @@ class Template:
         text, values = node.value, self.variables.values
         if "${" not in text or _is_left_alone(path):
             return node
+        if self.first_captured is not None and (odd := _NOT_A_NAME.search(text)):
+            words = rf"`{odd[0]}` is not a variable's name. For plain text, write `\${{`"
+            raise UsageError(words, self.document.place(path))
+        if path == ("name",):  # it reaches file names and pytest, where nothing is masked
+            for name in self.variables.secret_names:
+                text = text.replace(f"${{{name}}}", MASK)
         whole = VARIABLE.fullmatch(text)
         if whole and whole[1] in values and not isinstance(values[whole[1]], str):
             return _as_node(values[whole[1]], self.variables.text(whole[1]), node, path)

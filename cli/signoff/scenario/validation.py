@@ -70,6 +70,8 @@ def _error(document: Document, model: type[BaseModel], found: ErrorDetails) -> U
         case "extra_forbidden":
             keys = _keys_at(model, path[:-1])
             hint = did_you_mean(path[-1], keys) or f"; the keys here are {', '.join(keys)}"
+            if path[-1] == "in_order":
+                hint = ". It goes under `calls`: `calls: {in_order: [...]}`"
             words = f"unknown key {name}{hint}"
         case "missing":
             words = f"{name} is missing"
