@@ -97,7 +97,8 @@ class ScenarioItem(pytest.Item):
         return str(excinfo.value) if failed else super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        # Given the bare name, pytest -v would show its dots as "::".
+        return self.path, 0, f"scenario {self.name}"
 
 
 @contextmanager
