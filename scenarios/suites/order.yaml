@@ -1,5 +1,6 @@
 name: Look first, and delete once
 url: demo
+forwarded_props: {usage: true}           # the built-in agent then reports tokens
 policy: [{tool: delete_file, do: approve}]
 turns:
   - say: weather in Oslo

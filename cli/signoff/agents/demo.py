@@ -63,8 +63,9 @@ class DemoAgent:
             thread.gated, thread.question = {}, None
             events = self._reply(thread, request)
         run = whole_run(request, list(events))
-        words = sum(event["type"].endswith("CONTENT") for event in run)
-        run[-1] |= {"usage": [{"inputTokens": 0, "outputTokens": words, "totalTokens": words}]}
+        if dig(request, "forwardedProps", "usage"):  # a word counts as a token
+            words = sum(event["type"].endswith("CONTENT") for event in run)
+            run[-1] |= {"usage": [{"inputTokens": 0, "outputTokens": words, "totalTokens": words}]}
         for event in run:
             yield event
             if event["type"].endswith("CONTENT"):
