@@ -2,11 +2,25 @@
 
 import json
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 from uuid import uuid4
 
 from signoff.errors import Place, UsageError
+
+PARKED = re.compile(rb'"format"\s*:\s*"signoff conversation"')
+LOG = re.compile(rb'^\{"time":"[^"]*","user":')
+
+
+def starts_like(path: Path, kind: re.Pattern[bytes]) -> bool:
+    """Whether a file is one of ours, going by its start, however large or cut short it is."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(kind.search(file.read(256)))
+    return False
 
 
 def read_text(path: Path, limit: int) -> str:

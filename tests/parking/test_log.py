@@ -29,3 +29,17 @@ def test_nothing_is_sent_if_the_line_cannot_be_written(project, agent, log):
     outcome = project.signoff("chat", agent.url, "-m", "a.txt", "--auto", "approve", "--log", log)
     assert (outcome.code, "the log cannot be written" in outcome.err) == (2, True)
     assert len(agent.requests) == 1
+
+
+def test_a_log_a_report_and_a_parked_file_never_damage_each_other(project, agent):
+    first, second = agent.park("delete a.txt b.txt")
+    assert agent.resume("--reject", first, "--reject", second, "--log", "log").code == 0
+    before = project.read("log"), project.read("p.json")
+    outcomes = [
+        agent.resume("--json", "log"),
+        project.signoff("pending", ".", "--json", "log"),
+        project.signoff("chat", agent.url, "-m", "a.txt", "--auto", "approve", "--log", "p.json"),
+        project.signoff("chat", agent.url, "-m", "a.txt", "--park", "q", "--log", "q"),
+    ]
+    assert [each.code for each in outcomes] == [2] * 4
+    assert (project.read("log"), project.read("p.json")) == before

@@ -73,9 +73,11 @@ def test_only_resend_sends_an_answer_that_may_have_been_sent(project, agent):
     assert agent.resume("--approve", waits).code == 3
     assert "may have been sent" in project.signoff("pending", ".").out
     project.write("no.yaml", {"policy": [{"do": "reject"}]})
-    for flags in (["--auto", "approve"], ["-m", "hello"], ["--resend", "--policy", "no.yaml"]):
+    changed_mind = (["--resend", "--policy", "no.yaml"], ["--resend", "--reject", waits])
+    for flags in (["--auto", "approve"], ["-m", "hello"], *changed_mind):
         assert (agent.resume(*flags).code != 0, len(agent.requests)) == (True, 2)
-    assert (agent.resume("--resend").code, agent.ran) == (0, ["a.txt"])
+    assert (agent.resume("--resend", "--log", "log").code, agent.ran) == (0, ["a.txt"])
+    assert '"status":"approved"' in project.read("log")
     assert (agent.resume("--resend", "-m", "hello").code, agent.ran) == (0, ["a.txt"])
 
 

@@ -70,6 +70,16 @@ def test_credentials_are_not_stored_and_the_history_goes_back_whole(project, age
     assert "Zk82mq4x" not in project.read("p.json")
 
 
+def test_the_refusals_of_signoff_yaml_follow_the_file(project, agent):
+    settings = {"url": agent.url, "headers": {"X-Tenant": "${TENANT}"}, "policy": [{"do": "ask"}]}
+    config, env = project.write("acme-corp/signoff.yaml", settings), {"TENANT": "acme-corp"}
+    agent.park("delete a.txt", "--config", config, env=env)
+    assert agent.resume("--auto", "approve", env=env).code == 4
+    config.unlink()
+    without = agent.resume("--auto", "approve", env=env)
+    assert (without.code, "--config" in without.err, agent.ran) == (2, True, [])
+
+
 def test_a_credential_from_the_environment_comes_from_there_again(agent):
     [waits] = agent.park("delete a.txt", "-H", "X-Key: first123", env={"KEY": "first123"})
     assert agent.resume("--approve", waits, env={"KEY": "second12"}).code == 0
@@ -156,3 +166,18 @@ async def test_from_python(project, agent):
         assert (await chat.go_on()).text == "Done."
     assert (agent.ran, agent.requests[-1].json["state"]) == (["a.txt"], {"n": 1})
     assert signoff.pending(file) == []
+
+
+@in_a_loop
+async def test_an_attachment_a_question_and_a_ui_action_survive(project):
+    file, note = project.folder / "p.json", project.write("note.txt", "milk")
+    async with signoff.connect("demo", park=file, plugins=["dojo"], thread_id="t-1") as chat:
+        await chat.send("make the background teal", attach=[note])
+        with pytest.raises(signoff.UnansweredError):
+            await chat.send("book a table")
+        history = chat.messages
+    note.unlink()
+    async with signoff.resume(file) as chat:
+        assert (chat.messages, chat.context.thread_id) == (history, "t-1")
+        chat.waiting[0].answer({"name": "Book club", "guests": 4})
+        assert "Book club" in (await chat.go_on()).text

@@ -116,7 +116,7 @@ def _reason_to_keep(file: ReportFile, inputs: Inputs) -> str | None:
     if inputs.recordings and _is_for_recordings(path, _real(inputs.recordings), inputs.scenarios):
         return "the recordings need that name"
     if is_input(path):
-        return "it holds a scenario, settings or a recording, or a parked conversation"
+        return "it holds a scenario, settings or a recording, or a parked conversation or a log"
     return None
 
 

@@ -47,7 +47,7 @@ def pending(
         from signoff.scenario.recognition import is_input
 
         if is_input(json):
-            raise UsageError(f"--json {json}: it holds a conversation, a scenario or a recording")
+            raise UsageError(f"--json {json}: it holds a conversation, a log or a scenario")
         write_atomically(json, text)
     raise Exit(UsageError.exit_code if has_failed else 0)
 
@@ -66,6 +66,7 @@ def resume(
     policy: flags.Policy = None,
     auto: flags.Auto = None,
     config: flags.Config = None,
+    timeout: flags.Timeout = None,
     log: flags.LogFile = None,
     json: flags.JsonFile = None,
 ) -> None:
@@ -88,17 +89,24 @@ def resume(
     async def work(report: Report) -> int:
         if reason is not None and not reject:
             raise UsageError("--reason goes with --reject ID")
-        attended, given = flags.person_is_there(), flags.settings(headers=headers, log=log)
+        attended, given = (
+            flags.person_is_there(),
+            flags.settings(headers=headers, timeout=timeout, log=log),
+        )
         async with resumed(file, given, config, policy, auto, attended) as parked:
             show_notes(parked.notes)
-            parked.check_resending(resend)
+            parked.check_resending(resend, answers)
             run, steps = parked.run, list[Callable[[], Awaitable[object]]]()
             if resend and run.driver.failed_request:
+                if answers and not parked.keeper.parked.unconfirmed:
+                    raise UsageError("no answer was sent, and nothing waits for one")
                 steps.append(run.conversation.retry)
             else:
                 for pause_id, decision in answers:
                     parked.decide(pause_id, decision)
                 steps += [run.conversation.go_on] if run.driver.is_paused else []
+                if run.driver.failed_request:
+                    show_notes(["The last message got no whole reply. --resend sends it again."])
             chat = ChatSession(parked.session, run.scenario, parked.sources, None, attended, parked)
             if attended and not (answers or json) and message is None:
                 from signoff.terminal.chat import Chat

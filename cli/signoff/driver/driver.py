@@ -165,7 +165,7 @@ class Driver:
         """Send the request that failed once more, in place of what it showed."""
         assert self.failed_request is not None, "there is only something to resend after a failure"
         for journal in self.journals:
-            journal.resending()
+            journal.resending([each.gate for each in self._last_sent])
         self._pipeline.discard_run()
         await self._run(self._requests.again(self.failed_request))
 

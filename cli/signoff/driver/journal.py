@@ -26,8 +26,8 @@ class Journal:
     def answering(self, batch: Sequence[Gate]) -> None:
         """The answers are about to be sent."""
 
-    def resending(self) -> None:
-        """The request that failed is about to be sent again."""
+    def resending(self, batch: Sequence[Gate]) -> None:
+        """The request that failed, with these answers if any, is about to be sent again."""
 
     def run_ended(self) -> None:
         """The response is over, well or badly."""

@@ -65,7 +65,9 @@ class ParkedFile:
         del self._lines[max(0, len(parked.steps) - 1) :]
         self._lines += map(line, parked.steps[len(self._lines) : -1])
         steps = ",\n".join([*self._lines, *map(line, parked.steps[-1:])])
-        head = dump(_replaced(parked.head(), markers), indent=2).decode().removesuffix("\n}")
+        stored = parked.head()
+        stored |= {key: _replaced(stored[key], markers) for key in ("held", "action_results")}
+        head = dump(stored, indent=2).decode().removesuffix("\n}")
         write_atomically(self.path, f'{head},\n  "steps": [\n{steps}\n]}}\n', is_private=True)
 
     def _markers(self) -> dict[str, str]:

@@ -74,7 +74,10 @@ class Parked(BaseModel):
     """With its credentials masked."""
     settings: dict[str, Any]
     needs: list[str] = []
-    """The settings, and `headers.NAME`, that were left out because they hold a credential."""
+    """The settings, and `headers.NAME`, that were left out because they hold a credential.
+
+    Also `config`, if that file has refusals.
+    """
     config: str | None = None
     policies: list[StoredPolicy] = []
     dialect: str | None = None

@@ -71,8 +71,13 @@ class ParkedRun:
         if not each.decide(decision) and each.gate.status != decision.status:
             raise UsageError(f"{pause_id} is already {each.gate.status}. Nothing was sent")
 
-    def check_resending(self, is_allowed: bool) -> None:
-        """Raise if an answer may have left, unless it is to be sent again and still may be."""
+    def check_resending(
+        self, is_allowed: bool, answers: Sequence[tuple[str, Decision]] = ()
+    ) -> None:
+        """Raise if an answer may have left, unless it is to be sent again and still may be.
+
+        Only that same answer can be sent again, so any `answers` given now must agree with it.
+        """
         parked, driver = self.keeper.parked, self.run.driver
         if not parked.unconfirmed:
             return
@@ -86,6 +91,11 @@ class ParkedRun:
                 "Look at what the agent did. --resend sends it again, which can run a tool twice.",
             ]
             raise TransportError("\n  ".join(filter(None, lines)))
+        for pause_id, decision in answers:
+            made = step.decisions.get(pause_id)
+            if made is None or made.status != decision.status:
+                words = "--resend can only send that again, so nothing was sent"
+                raise UsageError(f"{self._why_not_waiting(pause_id)}. {words}")
         gates = [each.gate for each in driver.in_flight]
         check_sendable(gates, self.keeper.now())
         for gate in gates:
@@ -111,7 +121,12 @@ class ParkedRun:
             return
         error = errors[0]
         is_turned_away = isinstance(error, TransportError) and error.status in _NOT_KNOWN
-        if self._stored_steps and (is_turned_away or isinstance(error, RunError | UnansweredError)):
+        covered = (call for each in self.run.driver.in_flight for call in each.gate.covers)
+        if any(call.result is not None for call in covered):
+            error.message += "\n  The approved tool did run. Do not send the answer again."
+        elif self._stored_steps and (
+            is_turned_away or isinstance(error, RunError | UnansweredError)
+        ):
             error.message += (
                 "\n  The server may have forgotten this thread, as one does that keeps its pauses "
                 "in memory and is restarted. If so, ask again in a new conversation."
@@ -190,6 +205,8 @@ async def park(
     """A new conversation. Its file is made when its first message is sent."""
     if scenario.effects:
         raise UsageError("a parked conversation cannot have `effects`")
+    if scenario.log and scenario.log.resolve() == path.resolve():
+        raise UsageError(f"{path} cannot be both the parked file and the log")
     check_writable(path)
     with locked(path):
         if os.path.lexists(path):

@@ -2,20 +2,18 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 from signoff.core.pause import read_date
 from signoff.errors import UsageError, describe
-from signoff.files import read_text
+from signoff.files import PARKED, read_text, starts_like
 from signoff.values import Obj, brief, dig
 
 FORMAT = "signoff conversation"
 VERSION = 1
 _MAX_BYTES = 1 << 30
-_HEAD = re.compile(rb'"format"\s*:\s*"' + FORMAT.encode())
 
 
 def pending(*paths: str | os.PathLike[str]) -> list[Obj]:
@@ -66,10 +64,6 @@ def read_json(path: Path) -> Obj:
 
 
 def _looks_parked(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    try:
-        with path.open("rb") as file:
-            return bool(_HEAD.search(file.read(256)))
-    except OSError:
-        return path.suffix == ".json"  # it may be someone else's, which reading it will say
+    # One that cannot be read may be someone else's, which the attempt will say.
+    is_unreadable = path.suffix == ".json" and not os.access(path, os.R_OK)
+    return is_unreadable or starts_like(path, PARKED)

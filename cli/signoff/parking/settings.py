@@ -20,6 +20,7 @@ _FIRST_WINS = (
     *("url", "agent", "dialect", "thread_id", "state", "context", "messages", "forwarded_props"),
     *("timeout", "max_rounds"),
 )
+_REFUSALS = "config"
 _MAY_BE_SECRET = ("url", "forwarded_props", "state", "context", "messages", "settings")
 
 
@@ -46,13 +47,15 @@ def new_parked(
             settings["headers"][name] = variable
         else:
             needs.append(f"headers.{name}")
-    files = [source.document.file for source in sources if source.document.source]
+    files = [source for source in sources if source.document.source]
+    if any(file.rules for file in files):
+        needs.append(_REFUSALS)
     return Parked(
         id=thread_id,
         url=redactor.text(scenario.url),
         settings={key: value for key, value in settings.items() if value or key in _FIRST_WINS},
         needs=needs,
-        config=str(Path(files[0]).absolute()) if files else None,
+        config=str(Path(files[0].document.file).absolute()) if files else None,
         policies=policies_of(options),
     )
 
@@ -72,13 +75,17 @@ def check_nothing_is_missing(
     parked: Parked, scenario: Scenario, sources: Sequence[Source[Settings]]
 ) -> None:
     """What was left out must have been given again, and the agent must be the same."""
-    given = {*_merged(sources), *(f"headers.{name}" for name in scenario.headers)}
+    if _REFUSALS in parked.needs and not any(source.document.source for source in sources):
+        raise UsageError(
+            f"this conversation is under the rules of {parked.config}, which is not there. "
+            "Name that file with --config"
+        )
+    given = {_REFUSALS, *_merged(sources), *(f"headers.{name}" for name in scenario.headers)}
     for need in (each for each in parked.needs if each not in given):
         key, _, header = need.partition(".")
         way = f"Pass -H '{header}: ...', or put it" if header else "Put it"
-        raise UsageError(
-            f"`{header or key}` held a credential, so it was not stored. {way} in signoff.yaml"
-        )
+        what = f"the `url` {parked.url}" if key == "url" else f"`{header or key}`"
+        raise UsageError(f"{what} held a credential, so it was not stored. {way} in signoff.yaml")
     url = redactor_for(replace(scenario, redact=())).text(scenario.url)
     if url != parked.url:
         raise UsageError(f"this conversation is with {parked.url}, but its `url` is now {url}")

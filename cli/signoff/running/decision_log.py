@@ -10,13 +10,16 @@ from signoff.core.decision import UNPROMPTED, Decision
 from signoff.core.gates import Gate
 from signoff.driver.journal import Journal
 from signoff.errors import UsageError
-from signoff.files import is_stream
+from signoff.files import PARKED, is_stream, starts_like
 from signoff.redaction import Redactor
+from signoff.scenario.finding import SUFFIXES
 from signoff.values import ABSENT, Obj, dump
 
 
 class DecisionLog(Journal):
     def __init__(self, path: Path, url: str, thread_id: str, redactor: Redactor) -> None:
+        if starts_like(path, PARKED) or path.suffix.lower() in SUFFIXES:
+            raise UsageError(f"{path}: the log needs a file of its own, such as decisions.jsonl")
         self._path, self._redactor = path, redactor
         self._where = {"url": url.replace("{thread_id}", thread_id), "thread_id": thread_id}
         self._logged: dict[Gate, Decision] = {}
@@ -33,6 +36,10 @@ class DecisionLog(Journal):
             masked = self._redactor.thoroughly(self._masked, entries)
             self._append(b"".join(dump(entry) + b"\n" for entry in masked))
             self._logged |= fresh
+
+    def resending(self, batch: Sequence[Gate]) -> None:
+        self._logged = {}
+        self.decided(batch)
 
     def _entry(self, gate: Gate, decision: Decision) -> Obj:
         call = gate.call

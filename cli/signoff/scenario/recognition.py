@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from signoff.errors import UsageError
-from signoff.files import read_text
+from signoff.files import LOG, PARKED, read_text, starts_like
 from signoff.scenario.document import MAX_FILE_BYTES, Document
 from signoff.scenario.format import ScenarioSpec
 
@@ -37,12 +37,14 @@ def is_something_else(path: Path) -> bool:
 
 
 def is_input(path: Path) -> bool:
-    """Whether a file holds a scenario, defaults, rules, a recording or a conversation."""
+    """Whether a file holds a scenario, defaults, rules, a recording, a conversation or a log."""
+    if starts_like(path, PARKED) or starts_like(path, LOG):
+        return True
     try:
         keys = _keys(read_text(path, MAX_FILE_BYTES))
     except UsageError:
         return False
-    return bool(keys & {"turns", "exchanges", "steps"}) or bool(keys and keys <= _OUR_KEYS)
+    return bool(keys & {"turns", "exchanges"}) or bool(keys and keys <= _OUR_KEYS)
 
 
 def _resembles(key: str, names: set[str]) -> bool:

@@ -173,9 +173,8 @@ class Chat:
             self._say_what_is_open()
 
     def _say_what_is_open(self) -> None:
-        self._painter.say(
-            "The turn is still open: /retry takes it up, /new starts over.\n", "yellow"
-        )
+        other = "/quit leaves it for later" if self._session.parked else "/new starts over"
+        self._painter.say(f"The turn is still open: /retry takes it up, {other}.\n", "yellow")
 
     async def _save_on_leaving(self) -> None:
         if self._session.run.conversation.turns:
