@@ -30,8 +30,8 @@ def test_the_public_names():
         "Renderer", "Reply", "Report", "Reporter", "Route", "RunError", "ScenarioResult",
         "SignoffError", "Spelling", "StateBlock", "Status", "TextBlock", "ToolBlock",
         "TransportError", "Turn", "TurnResult", "UIActionBlock", "UnansweredError",
-        "UnclaimedBlock", "UsageError", "connect", "dig", "misfit", "run_scenario", "ui_action",
-        "visible", "without_calls",
+        "UnclaimedBlock", "UsageError", "connect", "dig", "misfit", "pending", "resume",
+        "run_scenario", "ui_action", "visible", "without_calls",
     ]  # fmt: skip
     assert all(hasattr(signoff, name) for name in signoff.__all__)
 
