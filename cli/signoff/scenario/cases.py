@@ -40,6 +40,8 @@ def read_cases(path: Path, options: Options) -> list[Source[ScenarioSpec]]:
     lenient = options.offline or bool(skip and not VARIABLE.search(str(skip)))
     lists = (dig(each.value, "redact") for each in (document, *(f.document for f in files)))
     redacting = Redactor(str(key) for keys in lists if isinstance(keys, list) for key in keys)
+    # Filling in the list of cases once for each case would take quadratic time.
+    body = document.without({"cases"}) if has_own else document
     sources = []
     for case in _cases(document):
         own = definitions_in(document, ("cases",), case.values) if case else {}
@@ -50,7 +52,7 @@ def read_cases(path: Path, options: Options) -> list[Source[ScenarioSpec]]:
             name for name in variables.values if redacting.is_masked_key(name)
         }
         with explaining(case, variables):
-            source = _source(document, variables, has_own)
+            source = _source(body, variables, has_own)
             defaults = [_filled_in(file, variables) for file in files]
         sources.append(replace(source, variables=variables, case=case, defaults=defaults))
     _name_the_cases(sources)

@@ -103,7 +103,8 @@ class Document:
             if not isinstance(holder, dict | list):
                 return change(node, path) if isinstance(holder, str) else node
             children = {}
-            for key, child in self.children(holder).items():
+            for key in holder if isinstance(holder, dict) else range(len(holder)):
+                child = self.children(holder)[key]
                 name = rename(key, (*path, key)) if isinstance(key, str) else key
                 if name in children:
                     raise UsageError(f"the key `{name}` is repeated", self.at(child.line))
@@ -113,7 +114,7 @@ class Document:
             copy._children[id(value)] = children
             return node._replace(value=value)
 
-        root = rewrite(self._children[0][None], ())
+        root = rewrite(self._children[0][None]._replace(value=self.value), ())
         copy.value, copy._children[0] = root.value, {None: root}
         return copy
 
