@@ -22,7 +22,8 @@ class EffectsTransport(ForwardingTransport):
         if isinstance(self._effects, Command):
             return await self._from_command(self._effects)
         try:
-            return await asyncio.wait_for(self.inner.read_effects(thread_id), self._timeout)
+            async with asyncio.timeout(self._timeout):
+                return await self.inner.read_effects(thread_id)
         except TimeoutError:
             words = f"the `effects` URL did not answer within {self._timeout:g} s"
             raise TransportError(words) from None

@@ -91,7 +91,8 @@ def _address(url: str) -> _Address:
 
 async def _accepts(address: _Address) -> bool:
     try:
-        _, writer = await asyncio.wait_for(asyncio.open_connection(*address), 1)
+        async with asyncio.timeout(1):
+            _, writer = await asyncio.open_connection(*address)
     except OSError:
         return False
     writer.close()

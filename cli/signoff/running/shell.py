@@ -66,7 +66,8 @@ class Shell:
                 words = f"`{_label(command)}` cannot be started: {describe(error)}"
                 raise SetupError(words, command.place) from None
             try:
-                status = await asyncio.wait_for(process.wait(), self._timeout)
+                async with asyncio.timeout(self._timeout):
+                    status = await process.wait()
             except TimeoutError:
                 words = f"`{_label(command)}` did not end within {self._timeout:g} s"
                 raise SetupError(words + self._last_words(out, err), command.place) from None
