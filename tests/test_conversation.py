@@ -23,8 +23,8 @@ def statuses_of(chat):
 def test_the_public_names():
     assert sorted(signoff.__all__) == [
         "ABSENT", "Ability", "ActivityBlock", "AgentError", "Answer", "Approval", "Ask", "Block",
-        "Call", "CallBlock", "Context", "Continuation", "Conversation", "Decision",
-        "DecisionResult", "Dialect", "EndedRun", "Entry", "Gateway", "InputRequest",
+        "Call", "CallBlock", "Context", "Continuation", "Conversation", "Decider", "Decision",
+        "DecisionResult", "Dialect", "EndedRun", "Entry", "Gateway", "Handler", "InputRequest",
         "InteractiveBlock", "Json", "NoticeBlock", "Obj", "Pause", "PauseBlock", "PluginError",
         "PolicyError", "ProbeResult", "Problem", "Prompt", "ProtocolError", "ReasoningBlock",
         "Renderer", "Reply", "Report", "Reporter", "Route", "RunError", "ScenarioResult",

@@ -11,6 +11,7 @@ from .blocks.content import StateBlock as StateBlock
 from .blocks.content import TextBlock as TextBlock
 from .blocks.content import UnclaimedBlock as UnclaimedBlock
 from .blocks.context import Context as Context
+from .blocks.handlers import Handler as Handler
 from .blocks.interactive import InteractiveBlock as InteractiveBlock
 from .blocks.paused import Approval as Approval
 from .blocks.paused import InputRequest as InputRequest
@@ -28,6 +29,7 @@ from .dialects.continuation import Reply as Reply
 from .dialects.dialect import Dialect as Dialect
 from .dialects.dialect import EndedRun as EndedRun
 from .dialects.dialect import without_calls as without_calls
+from .driver.deciders import Decider as Decider
 from .driver.status import Status as Status
 from .errors import AgentError as AgentError
 from .errors import PluginError as PluginError

@@ -231,7 +231,7 @@ class Conversation:
         if undecided and asyncio.current_task() is not self._streamed_turn:
             raise Undecided([each.gate for each in undecided], self._driver.rules)
         for each in undecided:
-            await each.block.until(partial(getattr, each.gate, "decision"))
+            await each.until_decided()
 
     def _reopen(self, open_gate: OpenGate) -> None:
         """What a UI action did stands. Only a server's pause on it can need another answer."""

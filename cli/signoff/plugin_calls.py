@@ -12,6 +12,10 @@ from typing import Any, get_type_hints
 from signoff.errors import InternalError, PluginError, SignoffError, UsageError, describe
 
 
+class TookTooLong(TimeoutError):
+    """Plugin code ran out of the time that signoff gave it."""
+
+
 def name_of(code: object) -> str:
     name = str(getattr(code, "__qualname__", None) or type(code).__name__)
     return name.rpartition("<locals>.")[2]
@@ -60,7 +64,7 @@ async def run_bounded(function: Callable[[], Any], seconds: float) -> Any:
             return await result if inspect.isawaitable(result) else result
     except TimeoutError:
         if limit.expired():
-            raise TimeoutError(f"no result within {seconds:g} s") from None
+            raise TookTooLong(f"no result within {seconds:g} s") from None
         raise
     except SystemExit as stop:
         raise RuntimeError(f"it called exit({stop.code})") from None

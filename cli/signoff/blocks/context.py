@@ -1,5 +1,6 @@
 """What plugins can reach of the conversation that they serve."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,3 +38,14 @@ class Context:
 
     def warn(self, message: str) -> None:
         self.turn.warn(message)
+
+
+def takes_context(function: Callable[..., Any]) -> bool:
+    """Whether its second parameter is for the Context, rather than an option with a default."""
+    parameters = list(inspect.signature(function).parameters.values())
+    if len(parameters) < 2:
+        return False
+    second = parameters[1]
+    if second.kind not in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD):
+        return False
+    return second.default is second.empty or "Context" in str(second.annotation)

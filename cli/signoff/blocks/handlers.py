@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, TypeAlias, get_args
 
 from ag_ui.core import BaseEvent
 
@@ -16,10 +16,13 @@ from signoff.plugin_calls import first_parameter_type, name_of, wrap_plugin_erro
 from signoff.protocol.shapes import EVENT_MODELS
 from signoff.values import Obj
 
+Handler: TypeAlias = Callable[..., Block | None]
+"""A ToolBlock class, or a function from a call, a pause or an event to a block or None."""
+
 
 @dataclass(frozen=True)
-class Handler:
-    """A function from a call, a pause or an event to a block, or to None to pass."""
+class LoadedHandler:
+    """A handler, with what it asks to be offered."""
 
     function: Callable[..., object]
     name: str
@@ -27,7 +30,7 @@ class Handler:
     wants_context: bool
 
     @classmethod
-    def of(cls, given: Any) -> "Handler":
+    def of(cls, given: Any) -> "LoadedHandler":
         """The annotation of the first parameter says what the handler is offered."""
         function = getattr(given, "claim", given)
         parameters = list(inspect.signature(function).parameters)
@@ -46,9 +49,9 @@ class Handler:
 
 
 class Handlers:
-    def __init__(self, handlers: Iterable[Handler]) -> None:
+    def __init__(self, handlers: Iterable[LoadedHandler]) -> None:
         self._all = list(handlers)
-        self._by_type: dict[type, list[Handler]] = {}
+        self._by_type: dict[type, list[LoadedHandler]] = {}
 
     def offer_event(self, event: Obj, context: Context) -> Block | None:
         model = EVENT_MODELS[event["type"]]
@@ -65,7 +68,7 @@ class Handlers:
                 raise PluginError(f"the handler {handler.name} must return a Block or None")
         return None
 
-    def _for(self, item_type: type) -> list[Handler]:
+    def _for(self, item_type: type) -> list[LoadedHandler]:
         if item_type not in self._by_type:
             self._by_type[item_type] = [h for h in self._all if issubclass(item_type, h.accepts)]
         return self._by_type[item_type]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
 
 from signoff.blocks.block import Block
 from signoff.core.call import Call
@@ -10,6 +11,18 @@ from signoff.core.gates import label
 from signoff.dialects.continuation import Continuation
 from signoff.errors import UsageError
 from signoff.values import ABSENT, Json, Obj
+
+_T = TypeVar("_T")
+
+
+class _overridable_property(Generic[_T]):
+    """A property that a plugin's subclass may replace with an attribute of the same name."""
+
+    def __init__(self, compute: Callable[[Any], _T]) -> None:
+        self._compute = compute
+
+    def __get__(self, block: Any, owner: object = None) -> _T:
+        return self._compute(owner if block is None else block)
 
 
 class InteractiveBlock(Block, ABC):
@@ -30,6 +43,8 @@ class InteractiveBlock(Block, ABC):
     """False for a UI action that goes ahead unless a rule names its tool."""
     doubt: str | None = None
     """If a rule could not be evaluated for it: which, and why."""
+    waiting_for: str | None = None
+    """The name of the decider that is being asked about it."""
     batch: Sequence["InteractiveBlock"] = ()
     """All the blocks that wait with this one."""
     position: tuple[int, int] = (1, 1)
@@ -72,6 +87,16 @@ class InteractiveBlock(Block, ABC):
 
     def answer(self, payload: Json) -> bool:
         return self.decide(Decision("answered", answer=payload))
+
+    @_overridable_property
+    def tool(self) -> str:
+        """The name of the tool that waits. Empty if the pause names no call."""
+        return self.call.name if self.call else ""
+
+    @_overridable_property
+    def args(self) -> Obj:
+        """The proposed arguments. Empty if there is no call, or if they are not JSON."""
+        return (self.call and self.call.args) or {}
 
     @property
     def status(self) -> str:

@@ -44,6 +44,9 @@ class OpenGate:
             self._show()
         return is_first
 
+    async def until_decided(self) -> None:
+        await self.block.until(lambda: self.gate.decision)
+
     def refuse(self, noes: Sequence[Decision]) -> None:
         """Decide with the first of these noes that can be honoured."""
         self.decide(next((no for no in noes if not self.objection(no)), noes[0]))

@@ -1,18 +1,18 @@
 """Who decides a gate: rules, then deciders, then `--auto`, then a person."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.core.call import Call
-from signoff.core.decision import PERSON, PERSON_ALWAYS, Decision
+from signoff.core.decision import PERSON, PERSON_ALWAYS, Decision, Verdict
 from signoff.core.rule import Doubt, Rule
 from signoff.core.rules import Rules
+from signoff.driver.deciders import Deciders
 from signoff.driver.open_gate import OpenGate
-from signoff.errors import PluginError, PolicyError
-from signoff.plugin_calls import first_parameter_type, name_of, run_bounded, wrap_plugin_errors
+from signoff.errors import PolicyError
 from signoff.values import same
 
 Objection: TypeAlias = Callable[[Decision], str | None]
@@ -37,13 +37,12 @@ class _Always:
 
 @dataclass(eq=False)
 class Policy:
-    """One conversation's deciders. They only propose: the core has the last word."""
+    """Those who decide a conversation's gates. They only propose: the core has the last word."""
 
     rules: Rules
-    deciders: Sequence[tuple[str, Callable[..., Any]]] = ()
+    deciders: Deciders
     auto: Literal["approve", "reject"] | None = None
     person: Person | None = None
-    timeout: float = 300
     warnings: list[str] = field(default_factory=list)
     _always: list[_Always] = field(default_factory=list)
 
@@ -51,11 +50,12 @@ class Policy:
         """Decide what can be decided. Rules go first, so nobody is asked about a doomed batch."""
         undecided = [each for each in batch if each.gate.decision is None]
         unmatched = [each for each in undecided if not self._follow_rule(each)]
-        for each in unmatched:
-            if each.gate.needs_decision:
-                decision = await self._ask_deciders(each.block) or self._auto(each)
-                if decision:
-                    self._submit(each, decision)  # too late, if the caller has answered meanwhile
+        unmatched = [each for each in unmatched if each.gate.needs_decision]
+        if self.deciders.ordered:
+            await _side_by_side([self._ask_deciders(each) for each in unmatched])
+        else:
+            for each in unmatched:
+                self._follow_auto(each)
         for each in undecided:
             if self.person and each.gate.needs_decision and each.gate.decision is None:
                 await self._ask_person(self.person, each)
@@ -104,24 +104,25 @@ class Policy:
             raise doubt
         open_gate.leave_to_person(doubt.place, doubt.message)
 
-    async def _ask_deciders(self, block: InteractiveBlock) -> Decision | None:
-        for plugin, decider in self.deciders:
-            name = f"{plugin}:{name_of(decider)}"
-            with wrap_plugin_errors(f"the decider {name}"):
-                wanted = first_parameter_type(decider)
-                if wanted not in (None, Any) and not isinstance(block, wanted):
-                    continue
-                decision = await run_bounded(partial(decider, block), self.timeout)
-            if not isinstance(decision, Decision | None):
-                raise PluginError(f"the decider {name} must return a Decision, or None to pass")
-            if decision:
-                return replace(decision, by=name)
-        return None
+    async def _ask_deciders(self, open_gate: OpenGate) -> None:
+        """Wait for them, unless the program that holds the conversation answers first."""
+        asking = asyncio.create_task(self.deciders.ask(open_gate.block))
+        answered = asyncio.create_task(open_gate.until_decided())
+        try:
+            await asyncio.wait([asking, answered], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            await _cancel([asking, answered])
+        if asking.cancelled():
+            return
+        if decision := asking.result():
+            self._submit(open_gate, decision)
+        else:
+            self._follow_auto(open_gate)
 
-    def _auto(self, open_gate: OpenGate) -> Decision | None:
-        if self.auto is None or open_gate.gate.is_question:
-            return None
-        return Decision("approved" if self.auto == "approve" else "rejected", by="--auto")
+    def _follow_auto(self, open_gate: OpenGate) -> None:
+        if self.auto and not open_gate.gate.is_question:
+            status: Verdict = "approved" if self.auto == "approve" else "rejected"
+            self._submit(open_gate, Decision(status, by="--auto"))
 
     async def _ask_person(self, person: Person, open_gate: OpenGate) -> None:
         def objection(decision: Decision) -> str | None:
@@ -136,3 +137,20 @@ class Policy:
         self._submit(open_gate, decision)
         if call and decision.always and decision.status == "approved" and not decision.says_more:
             self._always.append(_Always(call, decision.may_vary))
+
+
+async def _side_by_side(jobs: Sequence[Coroutine[Any, Any, None]]) -> None:
+    """Run them all at once. The first error stops the others, and is raised as it is."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        await _cancel(tasks)
+
+
+async def _cancel(tasks: Sequence[asyncio.Task[Any]]) -> None:
+    """Stop those that are still running, and let them clean up."""
+    for task in tasks:
+        if not task.cancelling():
+            task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

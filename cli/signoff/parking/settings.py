@@ -18,7 +18,7 @@ from signoff.values import Json, Obj, same
 
 _FIRST_WINS = (
     *("url", "agent", "dialect", "thread_id", "state", "context", "messages", "forwarded_props"),
-    *("timeout", "max_rounds"),
+    *("timeout", "decision_timeout", "max_rounds"),
 )
 _REFUSALS = "config"
 _MAY_BE_SECRET = ("url", "forwarded_props", "state", "context", "messages", "settings")

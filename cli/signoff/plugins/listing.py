@@ -50,4 +50,6 @@ def _claim(kind: str, part: Any) -> object:
         return None if part.when else (part.block_type, part.draw is not None)
     if kind == "handlers":
         return getattr(getattr(part.function, "__self__", None), "tool", None)
+    if kind == "deciders":
+        return None
     return "auth" if kind == "auth" else getattr(part, "name", None)

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache, cached_property
 from typing import Any, cast
@@ -11,8 +12,9 @@ import httpx
 import pluggy
 from pydantic import TypeAdapter, ValidationError
 
-from signoff.blocks.handlers import Handler, Handlers
+from signoff.blocks.handlers import Handlers, LoadedHandler
 from signoff.dialects.dialect import Dialect
+from signoff.driver.deciders import LoadedDecider
 from signoff.errors import UsageError, describe, did_you_mean
 from signoff.plugins import hooks
 from signoff.plugins.actions import action_of
@@ -34,12 +36,12 @@ def _instance_of(expected: type) -> Callable[[Any], Any]:
 
 
 _PARTS: dict[str, Callable[[Any], Any]] = {
-    "handlers": Handler.of,
+    "handlers": LoadedHandler.of,
     "actions": action_of,
     "renderers": _instance_of(Renderer),
     "dialects": _instance_of(Dialect),
     "gateways": _instance_of(Gateway),
-    "deciders": _instance_of(cast(type, Callable)),
+    "deciders": LoadedDecider.of,
     "reporters": _instance_of(Reporter),
     "auth": _instance_of(httpx.Auth),
 }
@@ -159,9 +161,12 @@ class Plugins:
         return self._by_name("reporters")
 
     @cached_property
-    def deciders(self) -> list[tuple[str, Callable[..., Any]]]:
-        """Each with the name of its plugin."""
-        return [(p.name, decider) for p in self.declared for decider in p.parts("deciders")]
+    def deciders(self) -> list[LoadedDecider]:
+        return [
+            replace(decider, name=f"{plugin.name}:{decider.name}")
+            for plugin in self.declared
+            for decider in plugin.parts("deciders")
+        ]
 
     @cached_property
     def auth(self) -> httpx.Auth | None:

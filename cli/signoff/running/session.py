@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 from signoff.conversation import Conversation
 from signoff.core.rules import Rules
+from signoff.driver.deciders import Deciders
 from signoff.driver.driver import Driver
 from signoff.driver.policy import Policy
 from signoff.errors import Place, SignoffError, UsageError
@@ -112,9 +113,8 @@ class Session:
                 DecisionLog(scenario.log, scenario.url, driver.thread.id, redactor)
             )
         shell.environment["SIGNOFF_THREAD_ID"] = driver.thread.id
-        policy = Policy(
-            rules, scenario.plugins.deciders, self.options.auto, timeout=scenario.setup.timeout
-        )
+        deciders = Deciders(scenario.plugins.deciders, driver.context, scenario.decision_timeout)
+        policy = Policy(rules, deciders, self.options.auto)
         run = ScenarioRun(
             scenario, Conversation(driver, policy), driver, policy, transport, redactor, shell
         )

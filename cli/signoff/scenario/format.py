@@ -279,6 +279,7 @@ class Settings(Strict):
     messages: list[dict[str, Any]] = key("History to start from, in AG-UI's wire form.", ())
     dialect: _Dialect = key("A dialect's name, or {approve: ..., reject: ...}.")
     timeout: float = key("Seconds for each run.", 300, gt=0, le=1e9)
+    decision_timeout: float = key("Seconds for a pause's deciders. Default: timeout.", gt=0, le=1e9)
     max_rounds: int = key("Continuations in a row with no person involved.", 25, ge=0)
     redact: list[str] = key("Keys to mask in arguments and state.", ())
     accept_faults: list[ProbeName] = key("Audit probes whose faults do not fail the audit.", ())

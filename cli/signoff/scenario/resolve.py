@@ -52,6 +52,7 @@ class Scenario:
     rules: Sequence[Rule]
     default_rules: Sequence[Rule]
     gated: Sequence[Rule]
+    decision_timeout: float
     turns: Sequence[TurnPlan]
     variables: Sequence[Variable]
     """What was read from the environment."""
@@ -167,6 +168,7 @@ class _Resolver:
             default_rules=[rule for file in files for rule in file.rules],
             turns=turns,
             gated=[*gated, *(entry for each in self._options.policies for entry in each.gated)],
+            decision_timeout=self._get("decision_timeout") or setup.timeout,
             variables=self._variables,
             redact=[key for source in self._sources for key in source.spec.redact],
             accept_faults=self._get("accept_faults"),

@@ -21,7 +21,7 @@ from signoff.values import ABSENT, Json, Obj, merge_patch, same
 
 _COPIED = (
     *("settings", "client_tools", "agent", "dialect", "state", "context"),
-    *("forwarded_props", "messages", "timeout", "max_rounds", "redact"),
+    *("forwarded_props", "messages", "timeout", "decision_timeout", "max_rounds", "redact"),
 )
 
 
