@@ -20,19 +20,20 @@ def statuses_of(chat):
     return heard
 
 
+PUBLIC = """
+    ABSENT Ability ActivityBlock AgentError Answer Approval Ask Block Call CallBlock Context
+    Continuation Conversation Decider Decision DecisionResult Dialect EndedRun Entry
+    ExpectationError Gateway Handler InputRequest InteractiveBlock Json NoticeBlock Obj Pause
+    PauseBlock PluginError PolicyError ProbeResult Problem Prompt ProtocolError ReasoningBlock
+    Renderer Reply Report Reporter Route RunError ScenarioResult SignoffError Spelling StateBlock
+    Status TextBlock ToolBlock TransportError Turn TurnResult UIActionBlock UnansweredError
+    UnclaimedBlock UsageError connect dig misfit pending resume run_scenario ui_action visible
+    without_calls
+"""
+
+
 def test_the_public_names():
-    assert sorted(signoff.__all__) == [
-        "ABSENT", "Ability", "ActivityBlock", "AgentError", "Answer", "Approval", "Ask", "Block",
-        "Call", "CallBlock", "Context", "Continuation", "Conversation", "Decider", "Decision",
-        "DecisionResult", "Dialect", "EndedRun", "Entry", "Gateway", "Handler", "InputRequest",
-        "InteractiveBlock", "Json", "NoticeBlock", "Obj", "Pause", "PauseBlock", "PluginError",
-        "PolicyError", "ProbeResult", "Problem", "Prompt", "ProtocolError", "ReasoningBlock",
-        "Renderer", "Reply", "Report", "Reporter", "Route", "RunError", "ScenarioResult",
-        "SignoffError", "Spelling", "StateBlock", "Status", "TextBlock", "ToolBlock",
-        "TransportError", "Turn", "TurnResult", "UIActionBlock", "UnansweredError",
-        "UnclaimedBlock", "UsageError", "connect", "dig", "misfit", "pending", "resume",
-        "run_scenario", "ui_action", "visible", "without_calls",
-    ]  # fmt: skip
+    assert sorted(signoff.__all__) == sorted(PUBLIC.split())
     assert all(hasattr(signoff, name) for name in signoff.__all__)
 
 

@@ -32,6 +32,7 @@ from .dialects.dialect import without_calls as without_calls
 from .driver.deciders import Decider as Decider
 from .driver.status import Status as Status
 from .errors import AgentError as AgentError
+from .errors import ExpectationError as ExpectationError
 from .errors import PluginError as PluginError
 from .errors import PolicyError as PolicyError
 from .errors import ProtocolError as ProtocolError

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from signoff.conversation import Conversation
 from signoff.errors import UsageError
-from signoff.results.model import ScenarioResult, status_of
+from signoff.plugins.loader import PluginLoader
+from signoff.results.model import Problem, ScenarioResult, redacted, status_of
 from signoff.running.runner import run_alone
 from signoff.running.script import set_up
-from signoff.running.selection import refuse_shared_threads
+from signoff.running.selection import refuse_shared_threads, resolve_all
 from signoff.running.session import ScenarioRun, Session, require_url
 from signoff.running.suite import explain_withheld
 from signoff.scenario.cases import read_cases
 from signoff.scenario.resolve import resolve
+from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options, inline
 
 if TYPE_CHECKING:
@@ -57,10 +59,10 @@ async def connect(
     With `park`, it is kept in that file, for `resume`.
     """
     options, source = Options(), inline("connect()", url=url, **settings)
-    scenario = resolve(source, options)
-    if scenario.expectations:
+    if source.spec.expect:
         raise UsageError("connect() takes no `expect`. Assert on the turns that `send` gives")
-    async with Session(options) as session, AsyncExitStack() as stack:
+    async with PluginLoader() as loader, Session(options) as session, AsyncExitStack() as stack:
+        scenario = await resolve(source, options, loader)
         if park:
             from signoff.parking import parked_run
 
@@ -70,6 +72,8 @@ async def connect(
             run = session.open(scenario)
         async with set_up(run):
             yield run.conversation
+            if park and run.driver.is_paused:  # it is judged by the `resume` that ends it
+                await run.hooks.leave(is_judged=False)
 
 
 @asynccontextmanager
@@ -84,6 +88,8 @@ async def resume(
 
     async with _kept(parked_run.resumed(Path(path), inline("resume()", **settings)), resend) as run:
         yield run.conversation
+        if errors := await run.hooks.leave(is_judged=not run.driver.is_paused):
+            raise errors[0]
 
 
 @asynccontextmanager
@@ -115,8 +121,13 @@ async def run_scenario(
     options = Options.load(inline("run_scenario()", **overrides), config_file, policy_file, auto)
     sources = read_cases(Path(path), options)
     refuse_shared_threads(sources, options)
-    scenarios = [resolve(source, options) for source in sources]
-    for scenario in scenarios:
-        require_url(scenario)
-    results = [explain_withheld(s, await run_alone(s, Session(options))) for s in scenarios]
+    async with PluginLoader() as loader:
+        scenarios = await resolve_all(sources, options, loader)
+        for scenario in scenarios:
+            require_url(scenario)
+        results = [explain_withheld(s, await run_alone(s, Session(options))) for s in scenarios]
+        if failures := await loader.close():
+            last, redactor = results[-1], redactor_for(scenarios[-1])
+            last.problems += [redacted(Problem.of(error), redactor) for error in failures]
+            last.status = status_of(last.problems)
     return CasesResult.of(results) if sources[0].case else results[0]

@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from hashlib import sha256
@@ -13,13 +14,14 @@ from typing import Any
 import pytest
 
 from signoff.errors import UsageError
+from signoff.plugins.loader import PluginLoader
 from signoff.running.runner import run_alone
-from signoff.running.selection import refuse_shared_threads
+from signoff.running.selection import refuse_shared_threads, resolve_all
 from signoff.running.session import Session, require_url
 from signoff.running.suite import explain_withheld, shared_resources
 from signoff.sanitize import for_log
 from signoff.scenario.finding import SUFFIXES, is_scenario, read_if_scenario
-from signoff.scenario.resolve import Scenario, resolve
+from signoff.scenario.resolve import Scenario
 from signoff.scenario.sources import Options, inline
 
 
@@ -28,6 +30,9 @@ class Collecting:
         def path(name: str) -> Path | None:
             return Path(given) if (given := config.getoption(f"signoff_{name}")) else None
 
+        # One event loop for all the tests, since the plugins' connections belong to it.
+        self.runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self.loader = PluginLoader()
         self.make_transport = None
         try:
             given, replay = inline("flags", url=config.getoption("signoff_url")), path("replay")
@@ -42,6 +47,12 @@ class Collecting:
         except UsageError as error:
             raise pytest.UsageError(str(error)) from None
 
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        with self.runner:
+            for error in self.runner.run(self.loader.close()):
+                print(f"\n{for_log(str(error))}", file=sys.stderr)
+                session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         named = parent.session.isinitpath(file_path) or not file_path.name.startswith(".")
         if named and file_path.suffix.lower() in SUFFIXES and is_scenario(file_path, self.options):
@@ -55,12 +66,12 @@ class ScenarioFile(pytest.File):
         self.collecting = collecting
 
     def collect(self) -> Iterator[pytest.Item]:
-        options = self.collecting.options
+        collecting, options = self.collecting, self.collecting.options
         try:
             is_named = self.session.isinitpath(self.path)
             sources = read_if_scenario(Path(os.path.relpath(self.path)), options, is_named)
             refuse_shared_threads(sources, options)
-            scenarios = [resolve(source, options) for source in sources]
+            scenarios = collecting.runner.run(resolve_all(sources, options, collecting.loader))
             for scenario in () if options.offline else scenarios:
                 require_url(scenario)
         except UsageError as error:
@@ -86,7 +97,9 @@ class ScenarioItem(pytest.Item):
         with ExitStack() as locks:
             for resource in shared_resources(scenario):
                 locks.enter_context(_taking_turns(resource))
-            result = explain_withheld(scenario, asyncio.run(run_alone(scenario, session)))
+            result = explain_withheld(
+                scenario, self._collecting.runner.run(run_alone(scenario, session))
+            )
         if result.warnings:
             self.add_report_section("call", "warnings", for_log("\n".join(result.warnings)))
         if not result.passed:

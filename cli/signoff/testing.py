@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from io import StringIO
 from typing import Any, Self, TypeAlias
@@ -13,6 +14,7 @@ from signoff.agents.server import Frame, application, endpoint, serving
 from signoff.api import connect
 from signoff.blocks.block import Block
 from signoff.blocks.turn import Turn
+from signoff.plugins.loader import PluginLoader
 from signoff.redaction import Redactor
 from signoff.scenario.resolve import declared_plugins
 from signoff.scenario.sources import inline
@@ -74,7 +76,13 @@ def converse(url: str, *messages: str, **settings: Any) -> Turn:
 def render(block: Block, *, width: int = 80, **settings: Any) -> str:
     """A block as the terminal would show it, without colour. Pass `plugins` for their renderers."""
     output = StringIO()
-    renderers = declared_plugins([inline("render()", **settings)]).renderers
-    painter = Painter(renderers, Redactor(), output, width)
-    painter.show(painter.picture(block))
+
+    async def draw() -> None:
+        async with PluginLoader() as loader:
+            plugins = await declared_plugins([inline("render()", **settings)], loader)
+            painter = Painter(plugins.renderers, Redactor(), output, width)
+            painter.show(painter.picture(block))
+
+    with ThreadPoolExecutor(1) as thread:  # the caller may be in an event loop already
+        thread.submit(asyncio.run, draw()).result()
     return output.getvalue()

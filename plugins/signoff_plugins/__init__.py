@@ -1,6 +1,7 @@
 """The built-in plugins. They use the same hooks and the same public API as anyone's."""
 
-# In precedence order, after every declared plugin. `dojo` is not here: it must be declared.
+# In precedence order, after every declared plugin. `dojo` must be declared, and
+# `decision_log` is loaded for `--log`.
 ALWAYS_ON = (
     "handlers",
     "copilotkit_runtime",

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from signoff import Decision
+from signoff.plugins.loader import PluginLoader
 from signoff.running.runner import run_alone
 from signoff.running.session import Session
 from signoff.scenario.cases import read_cases
@@ -43,7 +44,10 @@ def attend(project):
             options = Options.load(inline("flags"), policy=rules)
             session = Session(options, attend=give_a_person)
             outcome = asyncio.run(
-                run_alone(resolve(read_cases(file, options)[0], options), session)
+                run_alone(
+                    asyncio.run(resolve(read_cases(file, options)[0], options, PluginLoader())),
+                    session,
+                )
             )
         assert causes(outcome) == ""
         return asked, [each["approved"] for each in payloads(wire.requests)]

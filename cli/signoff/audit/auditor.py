@@ -47,7 +47,7 @@ class Auditor:
     def __init__(self, scenario: Scenario, session: Session) -> None:
         # The probes count the effects themselves, since they break the promises on purpose.
         setup = replace(scenario.setup, has_effects=False)
-        self._scenario = replace(scenario, setup=setup, log=None)
+        self._scenario = replace(scenario, setup=setup)
         self._session = session
         self.run: ScenarioRun | None = None
         """The conversation under way."""
@@ -108,7 +108,7 @@ class Auditor:
     async def _walking(self, stop_at: tuple[int, int] | None) -> AsyncIterator[Walk]:
         """A new conversation that has come that far, between its `before` and its `after`."""
         self.run = self._session.open(self._scenario)
-        async with set_up(self.run):
+        async with set_up(self.run, is_judged=False):  # like `expect`, assertions are for `run`
             walk = Walk(self.run)
             await walk.go(stop_at)
             yield walk

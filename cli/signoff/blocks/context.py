@@ -9,7 +9,9 @@ from signoff.blocks.calls import CallBlock
 from signoff.blocks.turn import Turn
 from signoff.core.call import Call
 from signoff.protocol.thread import Thread
+from signoff.redaction import Redactor
 from signoff.ui_actions import UIAction
+from signoff.users import user_name
 from signoff.values import Json
 
 
@@ -22,10 +24,20 @@ class Context:
     block_for: Callable[[Call], CallBlock]
     """The block that the handlers made for a call."""
     turn: Turn = field(default_factory=lambda: Turn(""))
+    """The turn under way, or the last one."""
+    turns: list[Turn] = field(default_factory=list)
+    """Every turn so far."""
+    url: str = ""
+    """The agent's URL."""
+    is_replay: bool = False
+    """Whether a recording stands in for the agent, so that no tool of the agent's really runs."""
+    is_resumed: bool = False
+    """Whether the conversation began in another process, and is taken up from a parked file."""
     data: dict[str, Any] = field(default_factory=dict)
     """Yours, for as long as the conversation lasts."""
     accent: str | None = None
     """A colour, as #rrggbb, for this conversation's chat line."""
+    redactor: Redactor = field(default_factory=Redactor, repr=False)
 
     @property
     def thread_id(self) -> str:
@@ -36,7 +48,17 @@ class Context:
         """The state that is shared with the agent."""
         return self._thread.state
 
+    @property
+    def user(self) -> str:
+        """The login name of whoever runs signoff."""
+        return user_name()
+
+    def redact(self, value: Json) -> Json:
+        """The value with credentials and `redact` keys masked. Use it on whatever you send out."""
+        return self.redactor.thoroughly(self.redactor.value, value)
+
     def warn(self, message: str) -> None:
+        """Add a warning to the turn, for the terminal and the reports."""
         self.turn.warn(message)
 
 

@@ -29,6 +29,8 @@ def audit(
     reports: flags.Reports = None,
 ) -> None:
     """Test the agent's approval gates. Its tools really run."""
+    from dataclasses import replace
+
     from signoff.commands.audit_job import run_audit
     from signoff.commands.job import Job
     from signoff.commands.report_files import Inputs, claim_report_files
@@ -43,6 +45,7 @@ def audit(
             policy,
             variables=variables or (),
         )
-        scenarios = select(paths, options, Filter(keyword, tags or ()), repeats=True)
-        run_audit(job, scenarios, options, yes)
+        options = replace(options, is_audit=True)
+        sources = select(paths, options, Filter(keyword, tags or ()), repeats=True)
+        run_audit(job, job.resolve(sources, options), options, yes)
     raise Exit(job.report.exit_code)

@@ -52,7 +52,7 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
         raise UsageError("every scenario is skipped")
     if blind := dict.fromkeys(scenario.file for scenario in scenarios if not scenario.effects):
         raise UsageError(_NEEDS_EFFECTS.format(files=", ".join(blind)))
-    _get_consent(scenarios, agreed, log)
+    _get_consent(job, scenarios, agreed, log)
 
     def fail(error: SignoffError) -> None:
         log.progress("")  # or the message would be printed onto the end of that line
@@ -91,7 +91,7 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
         job.fail(ExpectationError("no probe held, so this audit proves nothing"))
 
 
-def _get_consent(scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
+def _get_consent(job: Job, scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
     urls = dict.fromkeys(redactor_for(scenario).text(scenario.url) for scenario in scenarios)
     log.prose(
         f"The audit makes the tools of {', '.join(urls)} really run: at most {MOST_RUNS} times for "
@@ -107,7 +107,7 @@ def _get_consent(scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
         )
     from signoff.terminal.keyboard import confirm
 
-    if not asyncio.run(confirm("Go ahead?")):
+    if not job.wait_for(confirm("Go ahead?")):
         raise UsageError("nothing was sent")
 
 

@@ -41,6 +41,7 @@ def chat(
 
     from signoff.commands.chat_job import converse, play_and_report, show_notes
     from signoff.files import check_writable
+    from signoff.plugins.loader import PluginLoader
     from signoff.results.model import Report
     from signoff.running.session import Session
     from signoff.scenario.chatting import chat_setup
@@ -64,23 +65,26 @@ def chat(
             url, headers, plugins, dialect, timeout, agent=agent, thread_id=thread, log=log
         )
         options = Options.load(given, config, policy, auto)
-        scenario, sources, notes = chat_setup(options, attended)
-        if not scenario.url:
-            raise UsageError("give the agent's URL, or `demo` for the built-in one")
-        show_notes(notes)
-        session, parked = Session(options, watched=sys.stdout.isatty()), None
-        async with session, AsyncExitStack() as stack:
+        async with AsyncExitStack() as stack:
+            loader = await stack.enter_async_context(PluginLoader())
+            scenario, sources, notes = await chat_setup(options, loader, attended)
+            if not scenario.url:
+                raise UsageError("give the agent's URL, or `demo` for the built-in one")
+            show_notes(notes)
+            session = await stack.enter_async_context(Session(options, watched=sys.stdout.isatty()))
+            parked = None
             if park:
                 from signoff.parking import parked_run
 
                 parking = parked_run.park(park, session, scenario, sources)
                 parked = await stack.enter_async_context(parking)
             chat_session = ChatSession(session, scenario, sources, save, attended, parked)
+            await stack.enter_async_context(chat_session)
             if message is None:
                 from signoff.terminal.chat import Chat
 
                 await Chat(chat_session).run()
-                return 0
+                return await chat_session.finish()
             send = partial(chat_session.run.conversation.send, message)
             exit_code = await play_and_report(chat_session, [send], report)
             if save and exit_code == 0:

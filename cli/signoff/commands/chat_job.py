@@ -3,9 +3,10 @@
 import asyncio
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from typer import Exit
 
@@ -16,12 +17,14 @@ from signoff.terminal.chat_session import ChatSession
 
 
 def converse(
-    work: Callable[[Report], Awaitable[int]], json: Path | None, inputs: Sequence[Path | None]
+    work: Callable[[Report], Coroutine[Any, Any, int]],
+    json: Path | None,
+    inputs: Sequence[Path | None],
 ) -> None:
     """Do the work, and exit with its code. `inputs` are files that no report may replace."""
     exit_code = 0
     with _reporting(json, [each for each in inputs if each]) as report:
-        exit_code = asyncio.run(_awaited(work(report)))
+        exit_code = asyncio.run(work(report))
     raise Exit(max(exit_code, report.exit_code))
 
 
@@ -33,6 +36,7 @@ async def play_and_report(
     for step in steps:
         if exit_code := await chat.play(step):
             break
+    exit_code = max(exit_code, await chat.finish())
     report.seconds = round(time.monotonic() - started, 4)
     report.scenarios.append(result_of(chat.run.scenario, chat.run, chat.errors, report.seconds))
     return exit_code
@@ -41,10 +45,6 @@ async def play_and_report(
 def show_notes(notes: Sequence[str]) -> None:
     for note in notes:
         print(for_log(note), file=sys.stderr)
-
-
-async def _awaited(work: Awaitable[int]) -> int:
-    return await work
 
 
 @contextmanager

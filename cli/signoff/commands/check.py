@@ -15,18 +15,24 @@ def check(
     variables: flags.Variables = None,
 ) -> None:
     """Validate scenarios and plugins without sending anything."""
-    from signoff.running.selection import Filter, select
+    import asyncio
+
+    from signoff.plugins.loader import PluginLoader
+    from signoff.running.selection import Filter, resolve_all, select
     from signoff.sanitize import for_log
+    from signoff.scenario.resolve import Scenario
     from signoff.scenario.sources import Options
     from signoff.values import plural
 
-    options = Options.load(
-        flags.settings(url, headers, plugins, dialect, agent=agent),
-        config,
-        policy,
-        variables=variables or (),
-    )
-    scenarios = select(paths, options, Filter())
+    given = flags.settings(url, headers, plugins, dialect, agent=agent)
+    options = Options.load(given, config, policy, variables=variables or ())
+    sources = select(paths, options, Filter())
+
+    async def resolved() -> list[Scenario]:
+        async with PluginLoader() as loader:
+            return await resolve_all(sources, options, loader)
+
+    scenarios = asyncio.run(resolved())
     for scenario in scenarios:
         for withheld in scenario.withheld:
             print(for_log(f"note: for {scenario.file}, {withheld}"))

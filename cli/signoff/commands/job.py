@@ -4,10 +4,10 @@ import asyncio
 import gc
 import sys
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from signoff.commands.log import Log
 from signoff.commands.report_files import STDOUT, ReportFile, take_stdout
@@ -22,16 +22,21 @@ from signoff.errors import (
 )
 from signoff.files import write_atomically, write_out
 from signoff.plugin_calls import wrap_plugin_errors
+from signoff.plugins.loader import PluginLoader
 from signoff.plugins.parts import Reporter
-from signoff.plugins.registry import load_plugins
+from signoff.plugins.registry import built_in_plugins
 from signoff.redaction import Redactor
 from signoff.results.model import Problem, Report, redacted
-from signoff.running.selection import each
+from signoff.running.selection import each, resolve_all
 from signoff.running.session import Session, require_url
 from signoff.running.signals import STOP_SIGNALS, until_interrupted
 from signoff.sanitize import for_log
+from signoff.scenario.format import ScenarioSpec
 from signoff.scenario.resolve import Scenario, is_demo
 from signoff.scenario.secrets import redactor_for
+from signoff.scenario.sources import Options, Source
+
+_T = TypeVar("_T")
 
 
 class Job:
@@ -47,9 +52,12 @@ class Job:
         self._start, self._start_timeout = start, start_timeout
         self._files = [(file.reporter, file.path) for file in files]
         self._stdout = take_stdout() if any(file.path == STDOUT for file in files) else None
-        self._reporters: dict[str, Reporter] = dict(load_plugins((), {}).reporters)
+        self._reporters: dict[str, Reporter] = dict(built_in_plugins().reporters)
         self._scenarios: Sequence[Scenario] = ()
         self._redactor = Redactor()
+        self._loader = PluginLoader()
+        # One event loop for all the steps, since the plugins' connections belong to it.
+        self._runner = asyncio.Runner()
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +69,8 @@ class Job:
             error = InternalError(error)
         if isinstance(error, SignoffError):
             self.fail(error)
-        elif error is not None:
+        self._stop_plugins()
+        if not isinstance(error, SignoffError | None):
             return False
         for name, path in reversed(self._files):  # JSON last, so that it tells of any that failed
             if name in self._reporters:
@@ -71,11 +80,28 @@ class Job:
                 self._write(reporter, None)
         return True
 
+    def resolve(self, sources: Sequence[Source[ScenarioSpec]], options: Options) -> list[Scenario]:
+        """The scenarios ready to run, with their plugins started."""
+        return self.wait_for(resolve_all(sources, options, self._loader))
+
+    def wait_for(self, step: Coroutine[Any, Any, _T]) -> _T:
+        """Do a step on the job's event loop. Raises InterruptionError if a signal stops it."""
+        results: list[_T] = []
+
+        async def keep_result() -> None:
+            results.append(await step)
+
+        if not self._runner.run(until_interrupted(keep_result(), *STOP_SIGNALS)):
+            raise InterruptionError("interrupted")
+        return results[0]
+
     def prepare(self, scenarios: Sequence[Scenario], session: Session) -> None:
         """The last checks before anything is sent."""
         self._scenarios, self._redactor = scenarios, session.redactor
         for plugins in reversed(dict.fromkeys(scenario.plugins for scenario in scenarios)):
-            declared = [part for plugin in plugins.declared for part in plugin.parts("reporters")]
+            declared = [
+                part for plugin in plugins.declared for part in plugins.parts(plugin, "reporters")
+            ]
             self._reporters |= {reporter.name: reporter for reporter in reversed(declared)}
         for name, _ in self._files:
             if scenarios and name not in self._reporters:
@@ -92,9 +118,10 @@ class Job:
         gc.freeze()
         started = time.monotonic()
         try:
-            finished = asyncio.run(until_interrupted(self._perform(session, work), *STOP_SIGNALS))
-            if not (finished or any(p.kind == "interrupted" for p in self.report.problems)):
-                self.report.problems.append(Problem.of(InterruptionError("interrupted")))
+            self.wait_for(self._perform(session, work))
+        except InterruptionError as error:
+            if not any(problem.kind == error.kind for problem in self.report.problems):
+                self.report.problems.append(Problem.of(error))
         finally:
             self.report.seconds = round(time.monotonic() - started, 4)
 
@@ -118,6 +145,17 @@ class Job:
             await work()
             if server and self.report.exit_code == TransportError.exit_code and server.last_words():
                 self.fail(TransportError(f"the output of --start ends with:{server.last_words()}"))
+
+    def _stop_plugins(self) -> None:
+        """Before the reports are written, so that they tell of a plugin that fails to stop."""
+        try:
+            failures = self.wait_for(self._loader.close()) if self._loader.is_open else []
+        except (InterruptionError, KeyboardInterrupt):
+            failures = [InterruptionError("interrupted while the plugins were stopping")]
+        finally:
+            self._runner.close()
+        for failure in failures:
+            self.fail(failure)
 
     def _write(self, reporter: Reporter, path: Path | None) -> None:
         try:

@@ -22,7 +22,11 @@ def plugins(
     """Show the plugins in precedence order, or make a new one."""
     if context.invoked_subcommand:
         return
+    import asyncio
+
     from signoff.plugins.listing import listing
+    from signoff.plugins.loader import PluginLoader
+    from signoff.sanitize import for_log
     from signoff.scenario.cases import read_cases
     from signoff.scenario.origins import sources_for, withheld_notes
     from signoff.scenario.resolve import declared_plugins
@@ -31,9 +35,15 @@ def plugins(
     options = Options.load(flags.settings(plugins=plugins), config)
     own = read_cases(scenario, options)[0] if scenario else inline("plugins")
     sources = sources_for(own, options)
-    print("\n".join(listing(declared_plugins(sources))))
-    for note in withheld_notes(sources):
-        print(f"\nnote: {note}")
+
+    async def show() -> None:
+        async with PluginLoader() as loader:
+            loaded = await declared_plugins(sources, loader)
+            print(for_log("\n".join(listing(loaded))))
+            for note in withheld_notes(sources, loaded):
+                print(f"\nnote: {note}")
+
+    asyncio.run(show())
 
 
 @app.command()

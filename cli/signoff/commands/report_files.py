@@ -10,7 +10,7 @@ from typing import IO
 
 from signoff.errors import UsageError
 from signoff.files import check_writable, discard, is_stream, write_out
-from signoff.plugins.registry import load_plugins
+from signoff.plugins.registry import built_in_plugins
 from signoff.results.model import Problem, Report
 from signoff.running.selection import each
 from signoff.scenario.defaults import CONFIG_NAMES
@@ -63,7 +63,7 @@ def claim_report_files(
     except UsageError as error:
         if json == STDOUT:  # no job will start, and a program is waiting for a report
             report = Report(problems=[Problem.of(error)])
-            write_out(take_stdout(), load_plugins((), {}).reporters["json"].render(report))
+            write_out(take_stdout(), built_in_plugins().reporters["json"].render(report))
         raise
     return files
 

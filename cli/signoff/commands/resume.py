@@ -114,7 +114,7 @@ def resume(
 
                 recap(run)
                 await Chat(chat, *steps).run()
-                return 0
+                return await chat.finish()
             if message is not None:
                 steps.append(partial(run.conversation.send, message))
             if not steps:

@@ -61,7 +61,7 @@ def run(
         given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent, log=log)
         options = Options.load(given, config, policy, auto, replay is not None, variables or ())
         chosen = Filter(keyword, tags or (), flags.shard(shard))
-        scenarios = select(paths, options, chosen, repeats=repeat > 1)
+        scenarios = job.resolve(select(paths, options, chosen, repeats=repeat > 1), options)
         make_transport = None
         if record or replay:
             from signoff.recording.transports import transports_for
@@ -70,7 +70,7 @@ def run(
         run_suite(job, scenarios, options, suite_options, make_transport, verbose)
         # One shard may have only skipped scenarios, as long as another has something to run.
         if all(each.skip for each in scenarios) and all(
-            each.skip for each in select(paths, options, Filter(keyword, tags or ()))
+            each.spec.skip for each in select(paths, options, Filter(keyword, tags or ()))
         ):
             raise UsageError("every scenario is skipped, so nothing was tested")
     raise Exit(job.report.exit_code)
@@ -93,15 +93,15 @@ def demo(
 
     folder = Path(str(files("signoff_scenarios") / "audit")).parent
     asks = flags.person_is_there() and not scripted
-    with chdir(folder):  # so that rules are named by their file alone
-        scenarios = select(
-            sorted(Path().glob("*.yaml")), Options(), Filter(tags=["tour"] if asks else [])
-        )
-    if asks:  # the answers are the person's, so there are no rules and nothing to expect
-        scenarios = [
-            replace(s, rules=(), turns=[TurnPlan(t.say) for t in s.turns]) for s in scenarios
-        ]
     with Job() as job:
+        with chdir(folder):  # so that rules are named by their file alone
+            chosen = Filter(tags=["tour"] if asks else [])
+            sources = select(sorted(Path().glob("*.yaml")), Options(), chosen)
+            scenarios = job.resolve(sources, Options())
+        if asks:  # the answers are the person's, so there are no rules and nothing to expect
+            scenarios = [
+                replace(s, rules=(), turns=[TurnPlan(t.say) for t in s.turns]) for s in scenarios
+            ]
         run_suite(job, scenarios, Options(), SuiteOptions(), make_transport=None, verbose=True)
     print(
         "\nNext, talk to this agent with `signoff chat demo`, or to yours with `signoff chat URL`."

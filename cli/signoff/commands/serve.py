@@ -26,7 +26,7 @@ def serve(
     if paths == [Path("demo")]:
         app, what = demo_app(paced), "the built-in agent"
     else:
-        from signoff.plugins.registry import load_plugins
+        from signoff.plugins.registry import built_in_plugins
         from signoff.recording.branches import Branches
         from signoff.recording.format import Recording
         from signoff.values import plural
@@ -36,7 +36,7 @@ def serve(
         ]
         if not files:
             raise UsageError(f"no recording (.json) was found in {', '.join(map(str, paths))}")
-        reason_keys = {each.reason_key for each in load_plugins((), {}).dialects if each.reason_key}
+        reason_keys = {each.reason_key for each in built_in_plugins().dialects if each.reason_key}
         branches = Branches([Recording.read(file) for file in files], paced, reason_keys)
         app = application([Route("/{path:path}", endpoint(branches.respond), methods=["POST"])])
         what = plural(len(files), "recording")

@@ -24,6 +24,7 @@ from signoff.dialects.requests import Requests
 from signoff.dialects.selection import Dialects
 from signoff.driver.actions import settle_action
 from signoff.driver.journal import Journal
+from signoff.driver.observers import Observer, Observers
 from signoff.driver.open_gate import OpenGate
 from signoff.driver.pauses import PauseFinder
 from signoff.driver.pipeline import Pipeline
@@ -61,6 +62,7 @@ class Setup:
     has_effects: bool = False
     thread_id: str | None = None
     """A thread to continue, in place of a new one."""
+    observers: Sequence[Observer] = ()
 
 
 class Driver:
@@ -74,7 +76,6 @@ class Driver:
         fresh_id = transport.new_thread_id()
         self.thread = Thread(setup.thread_id or fresh_id, copy_of(setup.state), fresh_id)
         self.status = Status.IDLE
-        self.turns: list[Turn] = []
         self.waiting: list[OpenGate] = []
         self.in_flight: list[OpenGate] = []
         """The approvals in a request that has not ended well: their tools may have run."""
@@ -89,6 +90,8 @@ class Driver:
         self._transport = transport
         self._pipeline = Pipeline(self.thread, setup.handlers, dialects, setup.actions, self.notify)
         self._calls, self.context = self._pipeline.calls, self._pipeline.context
+        self.turns = self.context.turns
+        self.observers = Observers(setup.observers, self.context, setup.timeout)
         self._pauses = PauseFinder(self._pipeline, rules)
         self._requests = Requests(
             self.thread, dialects, tools, setup.context, setup.forwarded_props
@@ -128,8 +131,7 @@ class Driver:
                 each.decide(Decision("approved", by=UNPROMPTED))
         gates = [each.gate for each in self.waiting]
         check_sendable(gates, self._transport.now())
-        for journal in self.journals:
-            journal.decided(gates)
+        await self.observers.tell(self.waiting)
         continuation = await self._gather(self.waiting)
         check_sendable(gates, self._transport.now())  # UI actions may have taken their time
         for journal in self.journals:
@@ -155,6 +157,7 @@ class Driver:
         self.waiting = self.waiting if replies else []
         for gate, reply in replies.items():
             gate.decision = reply.decision
+        await self.observers.tell(self.waiting)
         continuation = await self._gather(others)
         continuation.replies += replies.values()
         if text is not None:
@@ -164,8 +167,9 @@ class Driver:
     async def resend(self) -> None:
         """Send the request that failed once more, in place of what it showed."""
         assert self.failed_request is not None, "there is only something to resend after a failure"
+        await self.observers.tell(self._last_sent)
         for journal in self.journals:
-            journal.resending([each.gate for each in self._last_sent])
+            journal.resending()
         self._pipeline.discard_run()
         await self._run(self._requests.again(self.failed_request))
 

@@ -1,4 +1,4 @@
-"""What keeps a lasting trace of a conversation: the decision log, and a parked file."""
+"""The steps of a conversation, as a parked file needs to hear of them."""
 
 from collections.abc import Sequence
 
@@ -13,9 +13,6 @@ class Journal:
     def saying(self, text: str, attachments: Sequence[Attachment]) -> None:
         """The user's message is about to be sent."""
 
-    def decided(self, batch: Sequence[Gate]) -> None:
-        """A batch has all of its decisions, and its UI actions are about to run."""
-
     def earlier_result(self, call_id: str) -> tuple[str, bool] | None:
         """A UI action's result from another process, and whether it had failed."""
         return None
@@ -26,8 +23,8 @@ class Journal:
     def answering(self, batch: Sequence[Gate]) -> None:
         """The answers are about to be sent."""
 
-    def resending(self, batch: Sequence[Gate]) -> None:
-        """The request that failed, with these answers if any, is about to be sent again."""
+    def resending(self) -> None:
+        """The request that failed is about to be sent again."""
 
     def run_ended(self) -> None:
         """The response is over, well or badly."""

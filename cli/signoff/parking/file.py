@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from signoff.files import write_atomically
 from signoff.parking.format import Parked, Step
 from signoff.redaction import Redactor
 from signoff.redaction.search import LONG
-from signoff.running.decision_log import now, user_name
+from signoff.users import user_name
 from signoff.values import Json, dump, map_text
 
 _SECONDS_FOR_THE_LOCK = 0.5  # enough for whoever has just taken it to leave their name
@@ -36,7 +37,8 @@ def locked(path: Path) -> Iterator[None]:
     except OSError as error:
         raise UsageError(f"{path}: cannot be locked: {error.strerror}") from None
     try:
-        us = f"{user_name()} (process {os.getpid()} on {socket.gethostname()}, since {now()})"
+        since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        us = f"{user_name()} (process {os.getpid()} on {socket.gethostname()}, since {since})"
         write_atomically(holder, us)
         yield
     finally:

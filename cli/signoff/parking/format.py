@@ -8,8 +8,8 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 from signoff.core.decision import Decision, Verdict
 from signoff.errors import UsageError
 from signoff.parking.pending import FORMAT, VERSION
-from signoff.running.decision_log import user_name
 from signoff.schemas import explain
+from signoff.users import user_name
 from signoff.values import ABSENT, Json, Obj
 
 

@@ -123,7 +123,7 @@ class Keeper(ForwardingTransport, Journal):
     def answering(self, batch: Sequence[Gate]) -> None:
         self._begin(Step(kind="answer", at=self.now(), decisions=self._decisions(batch)))
 
-    def resending(self, batch: Sequence[Gate]) -> None:
+    def resending(self) -> None:
         self._begin(self._unsent or Step(kind="resend", at=self.now()))
 
     def run_ended(self) -> None:

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -32,6 +32,7 @@ from signoff.parking.file import ParkedFile, locked
 from signoff.parking.format import Parked, Step
 from signoff.parking.keeper import Keeper
 from signoff.parking.pending import one_line, read_json
+from signoff.plugins.loader import PluginLoader
 from signoff.redaction import Redactor
 from signoff.running.session import ScenarioRun, Session
 from signoff.scenario.chatting import chat_setup
@@ -138,7 +139,7 @@ class ParkedRun:
     async def rebuild(self) -> None:
         """Play the stored steps through the core. Nothing is sent, and no UI action runs."""
         keeper, driver = self.keeper, self.run.driver
-        others, driver.journals = driver.journals, [keeper]
+        driver.observers.ordered = ()  # they heard of these decisions when they were made
         for step in keeper.parked.steps:
             keeper.past, failure = step, None
             if step.kind == "answer":
@@ -149,7 +150,8 @@ class ParkedRun:
                 failure = error
             if failure or not driver.is_paused:
                 await driver.end(failure)
-        keeper.past, driver.journals, self._stored_steps = None, others, keeper.steps_taken
+        keeper.past, self._stored_steps = None, keeper.steps_taken
+        driver.observers.ordered = driver.setup.observers
         for turn in driver.turns:
             for block in (*turn.blocks, *turn.calls):
                 block.close()
@@ -229,23 +231,28 @@ async def resumed(
 ) -> AsyncIterator[ParkedRun]:
     """The conversation in a file, as it was when that was last written."""
     read_json(path)  # before the lock, so that a wrong name leaves nothing behind
-    with locked(path):
+    async with AsyncExitStack() as stack:
+        stack.enter_context(locked(path))
         stored = read_json(path)
         parked = Parked.of(stored, path)
         if config is None and parked.config and Path(parked.config).is_file():
             config = Path(parked.config)
         options = settings.with_stored_policies(Options.load(flags, config, policy, auto), parked)
-        scenario, sources, notes = chat_setup(
-            options, attended, inline(path.name, **parked.settings)
-        )
+        loader = await stack.enter_async_context(PluginLoader())
+        own = inline(path.name, **parked.settings)
+        scenario, sources, notes = await chat_setup(options, loader, attended, own)
         settings.check_nothing_is_missing(parked, scenario, sources)
-        async with Session(options, watched=attended) as session:
-            run, keeper = _open(path, parked, session, scenario)
-            keeper.parked = Parked.of(keeper.file.revealed(stored), path)
-            keeper.parked.policies = settings.policies_of(options)
-            parked_run = ParkedRun(session, run, keeper, sources, notes)
-            await parked_run.rebuild()
-            yield parked_run
+        session = await stack.enter_async_context(Session(options, watched=attended))
+        run, keeper = _open(path, parked, session, scenario)
+        keeper.parked = Parked.of(keeper.file.revealed(stored), path)
+        keeper.parked.policies = settings.policies_of(options)
+        parked_run = ParkedRun(session, run, keeper, sources, notes)
+        # Before the stored steps are played, since handlers may need what a hook sets up.
+        run.driver.context.is_resumed = True
+        stack.push_async_callback(run.hooks.leave)
+        await run.hooks.enter()
+        await parked_run.rebuild()
+        yield parked_run
 
 
 def _open(

@@ -33,11 +33,11 @@ def is_file(name: str) -> bool:
 
 
 def built_in() -> list[Found]:
-    catalogue = import_module("signoff_plugins")
-    return [
-        Found(path.rpartition(".")[2], "built in", import_module(f"signoff_plugins.{path}"))
-        for path in catalogue.ALWAYS_ON
-    ]
+    return [built_in_module(path) for path in import_module("signoff_plugins").ALWAYS_ON]
+
+
+def built_in_module(path: str) -> Found:
+    return Found(path.rpartition(".")[2], "built in", import_module(f"signoff_plugins.{path}"))
 
 
 @cache

@@ -6,7 +6,8 @@ from typing import Any
 
 from signoff.plugin_calls import name_of
 from signoff.plugins.finding import installed, origin
-from signoff.plugins.registry import KINDS, Plugin, Plugins
+from signoff.plugins.plugin import KINDS, Plugin
+from signoff.plugins.registry import Plugins
 
 
 def listing(plugins: Plugins) -> Iterator[str]:
@@ -15,12 +16,16 @@ def listing(plugins: Plugins) -> Iterator[str]:
         yield f"{number:>3}. {plugin.name} ({plugin.origin})"
         for kind in KINDS:
             parts = (
-                _name(kind, p) + _rivalry(plugins, plugin, kind, p) for p in plugin.parts(kind)
+                _name(kind, p) + _rivalry(plugins, plugin, kind, p)
+                for p in plugins.parts(plugin, kind)
             )
             if names := ", ".join(dict.fromkeys(parts)):
                 yield fill(
                     f"{kind}: {names}", 100, initial_indent=" " * 7, subsequent_indent=" " * 9
                 )
+        events = ("lifespan", "conversation", "decided")
+        if names := ", ".join(name for name in events if plugins.hooks(plugin, name)):
+            yield f"{' ' * 7}hooks: {names}"
     declared = {plugin.name for plugin in plugins.declared}
     idle = [points for name, points in installed().items() if name not in declared]
     if idle:
@@ -36,7 +41,11 @@ def _name(kind: str, part: Any) -> str:
 
 def _rivalry(plugins: Plugins, own: Plugin, kind: str, part: Any) -> str:
     claim = _claim(kind, part)
-    rivals = [p for p in plugins.ordered if claim in (_claim(kind, each) for each in p.parts(kind))]
+    rivals = [
+        p
+        for p in plugins.ordered
+        if claim in (_claim(kind, each) for each in plugins.parts(p, kind))
+    ]
     if claim is None or rivals == [own]:
         return ""
     if rivals[0] is own:

@@ -122,16 +122,22 @@ class Script:
 
 
 @asynccontextmanager
-async def set_up(run: ScenarioRun, errors: list[SignoffError] | None = None) -> AsyncIterator[None]:
-    """Run `before`, and then `after` however things end.
+async def set_up(
+    run: ScenarioRun, errors: list[SignoffError] | None = None, is_judged: bool = True
+) -> AsyncIterator[None]:
+    """Run `before` and enter the plugins' hooks. However things end, leave them and run `after`.
 
-    The failures of `after` go into `errors`. Without that, the first is raised if nothing else is.
+    What fails then goes into `errors`. Without that, the first is raised if nothing else is.
     """
     failures = [] if errors is None else errors
+    has_ended = False
     try:
         await _run_until_one_fails(run, run.scenario.before)
+        await run.hooks.enter()
         yield
+        has_ended = True
     finally:
+        failures += await run.hooks.leave(is_judged and has_ended)
         for command in run.scenario.after:
             try:
                 await _run_until_one_fails(run, [command])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from signoff.errors import UsageError
+from signoff.plugins.loader import PluginLoader
 from signoff.sanitize import for_log
 from signoff.scenario.cases import refuse_slips
 from signoff.scenario.finding import find_scenarios, read_if_scenario
@@ -48,7 +49,7 @@ def _names(source: Source[ScenarioSpec]) -> str:
 
 def select(
     paths: Sequence[Path], options: Options, chosen: Filter, repeats: bool = False
-) -> list[Scenario]:
+) -> list[Source[ScenarioSpec]]:
     """The chosen scenarios among the files and folders that the user named.
 
     `repeats` says that each will be played more than once.
@@ -72,7 +73,21 @@ def select(
     if not wanted:
         raise UsageError(f"none of the {len(sources)} scenarios matches -k and --tag")
     refuse_shared_threads(wanted, options, repeats)
-    return each(lambda source: resolve(source, options), filter(chosen.is_in_shard, wanted))
+    return list(filter(chosen.is_in_shard, wanted))
+
+
+async def resolve_all(
+    sources: Iterable[Source[ScenarioSpec]], options: Options, loader: PluginLoader
+) -> list[Scenario]:
+    """The scenarios ready to run. Reports all that are wrong, rather than the first."""
+    scenarios, errors = [], []
+    for source in sources:
+        try:
+            scenarios.append(await resolve(source, options, loader))
+        except UsageError as error:
+            errors.append(error)
+    _raise_together(errors)
+    return scenarios
 
 
 def refuse_shared_threads(
@@ -95,14 +110,17 @@ def refuse_shared_threads(
 
 def each(step: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:
     """Take every item through a step, and report all that fail rather than the first."""
-    done = []
-    errors: dict[str, None] = {}
+    done, errors = [], []
     for item in items:
         try:
             done.append(step(item))
         except UsageError as error:
-            errors[str(error)] = None
-    if errors:
-        more = [f"… and {len(errors) - 20} more"] if len(errors) > 20 else []
-        raise UsageError("\n".join([*list(errors)[:20], *more]))
+            errors.append(error)
+    _raise_together(errors)
     return done
+
+
+def _raise_together(errors: list[UsageError]) -> None:
+    if messages := list(dict.fromkeys(map(str, errors))):
+        more = [f"… and {len(messages) - 20} more"] if len(messages) > 20 else []
+        raise UsageError("\n".join([*messages[:20], *more]))

@@ -14,7 +14,7 @@ from signoff.driver.driver import Driver
 from signoff.driver.policy import Policy
 from signoff.errors import Place, SignoffError, UsageError
 from signoff.redaction import Redactor
-from signoff.running.decision_log import DecisionLog
+from signoff.running.conversation_hooks import ConversationHooks
 from signoff.running.effects import EffectsTransport
 from signoff.running.learning import LearningTransport
 from signoff.running.shell import Finished, Shell
@@ -61,6 +61,7 @@ class ScenarioRun:
     transport: Transport
     redactor: Redactor
     shell: Shell
+    hooks: ConversationHooks
 
     async def execute(self, command: Command, needs_output: bool = True) -> Finished:
         async def live() -> Finished:
@@ -108,16 +109,17 @@ class Session:
         rules = Rules(scenario.rules, binding, scenario.default_rules, scenario.gated)
         heard = LearningTransport(transport, redactor) if redactor.has_keys else transport
         driver = Driver(heard, scenario.setup, rules)
-        if scenario.log:
-            driver.journals.append(
-                DecisionLog(scenario.log, scenario.url, driver.thread.id, redactor)
-            )
+        context = driver.context
+        context.url = scenario.url.replace("{thread_id}", driver.thread.id)
+        context.redactor, context.is_replay = redactor, self.options.offline
         shell.environment["SIGNOFF_THREAD_ID"] = driver.thread.id
-        deciders = Deciders(scenario.plugins.deciders, driver.context, scenario.decision_timeout)
+        deciders = Deciders(scenario.plugins.deciders, context, scenario.decision_timeout)
         policy = Policy(rules, deciders, self.options.auto)
-        run = ScenarioRun(
-            scenario, Conversation(driver, policy), driver, policy, transport, redactor, shell
+        hooks = ConversationHooks(
+            scenario.plugins.conversation_hooks, context, scenario.setup.timeout
         )
+        conversation = Conversation(driver, policy)
+        run = ScenarioRun(scenario, conversation, driver, policy, transport, redactor, shell, hooks)
         if self.attend:
             self.attend(run)
         return run

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from signoff.plugins.loader import PluginLoader
 from signoff.scenario.format import Settings
 from signoff.scenario.layer import APPROVING_RULES
 from signoff.scenario.origins import sources_for, withheld_from
@@ -17,19 +18,19 @@ class ChatSetup(NamedTuple):
     notes: list[str]
 
 
-def chat_setup(
-    options: Options, attended: bool, stored: Source[Settings] | None = None
+async def chat_setup(
+    options: Options, loader: PluginLoader, attended: bool, stored: Source[Settings] | None = None
 ) -> ChatSetup:
     """`stored` are the settings of a parked conversation."""
     options, own = replace(options, is_chat=True), stored or inline("chat")
-    scenario = resolve(own, options)
+    scenario = await resolve(own, options, loader)
     # The file's refusals are there to stop a yes that no person gave.
     if attended and not options.auto and not scenario.plugins.deciders:
         scenario = replace(scenario, default_rules=())
     flags, _, *files = sources_for(own, options)
     sources, notes = [flags, *([stored] if stored else []), *files], []
     for file in files:
-        withheld = withheld_from(file, sources)
+        withheld = withheld_from(file, scenario.plugins)
         notes.append(f"Using {file.document.file}.")
         if bound := [name for name in withheld if name != APPROVING_RULES]:
             notes.append(

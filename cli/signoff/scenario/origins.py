@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from signoff.plugins.registry import KINDS, load_plugins
+from signoff.plugins.finding import find
+from signoff.plugins.plugin import KINDS
+from signoff.plugins.registry import Plugins
 from signoff.scenario.format import Settings
 from signoff.scenario.layer import APPROVING_RULES, Source
 from signoff.scenario.sources import Options
@@ -44,27 +46,27 @@ def sources_for(own: Source[Settings], options: Options) -> list[Source[Settings
     return applied
 
 
-def withheld_from(file: Source[Settings], sources: Sequence[Source[Settings]]) -> list[str]:
+def withheld_from(file: Source[Settings], plugins: Plugins) -> list[str]:
     """The origin-bound settings that this file has, and that do not apply."""
     if file.whole is None:
         return []
     has = set(file.whole.spec.model_fields_set)
     if any(rule.allows for rule in file.whole.rules):
         has.add(APPROVING_RULES)
-    withheld_parts = withheld_plugin_parts(sources)
-    for name in map(file.plugin, file.spec.plugins):
-        [plugin] = load_plugins([name], plugin_settings(sources)).declared
-        has.update(kind for owner, kind in withheld_parts if owner == name and plugin.parts(kind))
+    modules = [find(file.plugin(name)).module for name in file.spec.plugins]
+    for plugin, kind in plugins.withheld:
+        if plugin.module in modules and plugin.parts.get(kind):
+            has.add(kind)
     return [name for name in ORIGIN_BOUND if name in has and name in file.withheld]
 
 
-def withheld_notes(sources: Sequence[Source[Settings]]) -> list[str]:
+def withheld_notes(sources: Sequence[Source[Settings]], plugins: Plugins) -> list[str]:
     """For each file that keeps something from a scenario: what, why, and what to do about it."""
     return [
         f"{file.place('url')}: this file's `url` has another origin, so these were not used: "
         f"{', '.join(names)}. To use them, copy them into the scenario or pass --url"
         for file in sources
-        if (names := withheld_from(file, sources))
+        if (names := withheld_from(file, plugins))
     ]
 
 

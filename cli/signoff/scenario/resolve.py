@@ -12,13 +12,16 @@ from signoff.core.pause import Spelling
 from signoff.core.rule import Rule
 from signoff.driver.driver import Setup
 from signoff.errors import Place, UsageError, did_you_mean
+from signoff.files import PARKED, starts_like
 from signoff.plugins.actions import fixed_action
 from signoff.plugins.finding import find
-from signoff.plugins.registry import Plugins, load_plugins
+from signoff.plugins.loader import Declaration, PluginLoader
+from signoff.plugins.registry import Plugins
 from signoff.protocol.decode import Decoder
 from signoff.protocol.violation import Violation
 from signoff.scenario.cases import explaining
 from signoff.scenario.definitions import Variables
+from signoff.scenario.finding import SUFFIXES
 from signoff.scenario.format import EffectsCommand, Settings, SpellingSpec
 from signoff.scenario.origins import (
     plugin_settings,
@@ -92,14 +95,17 @@ def check_header(name: str, value: str, place: Place | None = None) -> None:
         raise UsageError(f"the header `{name}` has a character that HTTP does not allow", place)
 
 
-def resolve(source: Source[Settings], options: Options) -> Scenario:
+async def resolve(source: Source[Settings], options: Options, loader: PluginLoader) -> Scenario:
+    """The scenario with its plugins started. It can run for as long as `loader` is open."""
     if getattr(source.spec, "skip", None):  # it may be skipped for want of a credential
         options = replace(options, offline=True)
     with explaining(source.case, source.variables):
-        return _Resolver(source, options).scenario()
+        return await _Resolver(source, options).scenario(loader)
 
 
-def declared_plugins(sources: Sequence[Source[Settings]]) -> Plugins:
+async def declared_plugins(
+    sources: Sequence[Source[Settings]], loader: PluginLoader, log: Path | None = None
+) -> Plugins:
     names = []
     for source in sources:
         for n, name in enumerate(source.spec.plugins):
@@ -108,11 +114,26 @@ def declared_plugins(sources: Sequence[Source[Settings]]) -> Plugins:
                 find(names[-1])
             except UsageError as error:
                 raise UsageError(error.message, source.place("plugins", n)) from None
+    declaration = Declaration(
+        tuple(dict.fromkeys(names)),
+        dump(plugin_settings(sources)),
+        withheld_plugin_parts(sources),
+        log,
+        is_skipped=any(getattr(source.spec, "skip", None) for source in sources),
+    )
     try:
-        return load_plugins(names, plugin_settings(sources), withheld_plugin_parts(sources))
+        return await loader.load(declaration, _giver(sources, "timeout").spec.timeout)
     except UsageError as error:
         places = (source.place("plugins") for source in sources if source.spec.plugins)
         raise UsageError(error.message, next(places, None)) from None
+
+
+def _giver(sources: Sequence[Source[Settings]], key: str) -> Source[Settings]:
+    """The first source that has the key, or else one that has its default."""
+    for source in sources:
+        if key in source.spec.model_fields_set:
+            return source
+    return sources[0]
 
 
 class _Resolver:
@@ -121,8 +142,9 @@ class _Resolver:
         self._sources = sources_for(source, options)
         self._variables: list[Variable] = []
 
-    def scenario(self) -> Scenario:
-        plugins = declared_plugins(self._sources)
+    async def scenario(self, loader: PluginLoader) -> Scenario:
+        log = self._log()
+        plugins = await declared_plugins(self._sources, loader, log)
         self._check_settings(plugins)
         url = self._url("url")
         effects = self._effects(url)
@@ -139,6 +161,7 @@ class _Resolver:
             context=[entry.given() for entry in self._get("context")],
             forwarded_props=self._expand(self._giver("forwarded_props"), "forwarded_props"),
             thread_id=self._get("thread_id"),
+            observers=plugins.observers,
         )
         gated = [entry for source in self._sources for entry in source.gated]
         _flags, own, *files = self._sources
@@ -172,7 +195,7 @@ class _Resolver:
             variables=self._variables,
             redact=[key for source in self._sources for key in source.spec.redact],
             accept_faults=self._get("accept_faults"),
-            withheld=withheld_notes(self._sources),
+            withheld=withheld_notes(self._sources, plugins),
             description=getattr(own.spec, "description", None),
             skip=getattr(own.spec, "skip", None) or None,
             case={k: own.variables.values[k] for k in own.case.values} if own.case else None,
@@ -181,7 +204,7 @@ class _Resolver:
             before=self._commands("before"),
             after=self._commands("after"),
             parallel=self._get("parallel"),
-            log=self._log(),
+            log=log,
             expectations=expectations,
         )
 
@@ -192,9 +215,12 @@ class _Resolver:
         return self._url("effects", base)
 
     def _log(self) -> Path | None:
-        if self._options.offline or not self._get("log"):
+        if self._options.offline or self._options.is_audit or not self._get("log"):
             return None
-        return Path(self._giver("log").folder, self._get("log")).absolute()
+        path = Path(self._giver("log").folder, self._get("log")).absolute()
+        if starts_like(path, PARKED) or path.suffix.lower() in SUFFIXES:
+            raise UsageError(f"{path}: the log needs a file of its own, such as decisions.jsonl")
+        return path
 
     def _commands(self, key: str) -> list[Command]:
         given, document = self._get(key), self._giver(key).document
@@ -202,10 +228,7 @@ class _Resolver:
         return [Command.at(text, document, key, n) for n, text in enumerate(texts)]
 
     def _giver(self, key: str) -> Source[Settings]:
-        for source in self._sources:
-            if key in source.spec.model_fields_set:
-                return source
-        return self._own
+        return _giver(self._sources, key)
 
     def _get(self, key: str) -> Any:
         return getattr(self._giver(key).spec, key)
@@ -264,11 +287,15 @@ class _Resolver:
         if isinstance(dialect, SpellingSpec):
             return Spelling(dialect.approve, dialect.reject)
         names = [each.name for each in plugins.dialects]
-        if dialect is not None and dialect not in names:
+        if dialect is not None and dialect not in names and self._knows_all_parts(plugins):
             hint = did_you_mean(dialect, names) or f"; there are {', '.join(names)}"
             place = self._giver("dialect").place("dialect")
             raise UsageError(f"no dialect is named `{dialect}`{hint}", place)
         return dialect
+
+    def _knows_all_parts(self, plugins: Plugins) -> bool:
+        """A skipped scenario does not start the plugins that have a lifespan."""
+        return not (getattr(self._own.spec, "skip", None) and plugins.has_lifespans)
 
     def _messages(self) -> list[Obj]:
         def refuse(rule: str, words: str) -> None:

@@ -57,6 +57,7 @@ class Options:
     """Nothing will be sent, so no URL and no variable needs to be set."""
     not_scenarios: Sequence[Path] = ()
     is_chat: bool = False
+    is_audit: bool = False
     variables: Mapping[str, Definition] = field(default_factory=dict)
     """Those of `--var`."""
 

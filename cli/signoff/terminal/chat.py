@@ -13,7 +13,7 @@ from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.shortcuts import CompleteStyle
 
 from signoff.attachments import Attachment
-from signoff.errors import InterruptionError, SignoffError, TransportError, UsageError, did_you_mean
+from signoff.errors import InterruptionError, TransportError, UsageError, did_you_mean
 from signoff.running.signals import STOP_SIGNALS, until_interrupted
 from signoff.scenario.resolve import check_header
 from signoff.terminal.chat_session import ChatSession
@@ -74,7 +74,7 @@ class Chat:
         while (text := await self._read()) not in (None, "/quit", "/exit"):
             try:
                 await self._obey(text or "")
-            except SignoffError as error:
+            except UsageError as error:
                 self._painter.say(f"error: {error}\n", "red")
         await self._save_on_leaving()
 
@@ -111,7 +111,7 @@ class Chat:
                 )
             case "/new":
                 await self._save_on_leaving()
-                self._session.start_anew()
+                await self._session.start_anew()
                 self._attached = []
                 self._painter.say("A new conversation.\n", "dim")
             case "/header":

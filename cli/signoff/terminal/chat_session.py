@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from signoff.conversation import Undecided
 from signoff.errors import InterruptionError, SignoffError, UsageError, WaitingError
@@ -41,12 +41,32 @@ class ChatSession:
         """Those of the last turn."""
         self._begin(parked.run if parked else session.open(scenario))
 
-    def start_anew(self) -> None:
+    async def __aenter__(self) -> Self:
+        try:
+            await self.run.hooks.enter()
+        except BaseException:
+            await self.run.hooks.leave(is_judged=False)
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.run.hooks.leave(is_judged=False)
+
+    async def finish(self) -> int:
+        """Leave the plugins' hooks, say what they raised, and give the exit code for it."""
+        is_left_for_later = self.parked is not None and self.run.driver.is_paused
+        errors = await self.run.hooks.leave(is_judged=not is_left_for_later)
+        self.errors += errors
+        return self._report(errors)
+
+    async def start_anew(self) -> None:
         if self.parked:
             raise UsageError(f"this chat is kept in {self.parked.path}. Leave it to start another")
         # Only the first conversation continues the thread that `--thread` names.
         setup = replace(self._scenario.setup, thread_id=None)
+        await self.finish()
         self._begin(self._session.open(replace(self._scenario, setup=setup)))
+        await self.run.hooks.enter()
 
     def _begin(self, run: ScenarioRun) -> None:
         self.run = run
@@ -77,7 +97,11 @@ class ChatSession:
             errors = [self.parked.waiting_error(errors)]
         elif self.parked:
             self.parked.explain(errors)
-        self.errors, painter = errors, self._asides
+        self.errors = errors
+        return self._report(errors)
+
+    def _report(self, errors: list[SignoffError]) -> int:
+        painter = self._asides
         while self.run.policy.warnings:
             painter.say(f"warning: {self.run.policy.warnings.pop(0)}", "yellow")
         for error in errors:
