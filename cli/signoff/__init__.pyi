@@ -42,6 +42,7 @@ from .errors import TransportError as TransportError
 from .errors import UnansweredError as UnansweredError
 from .errors import UsageError as UsageError
 from .parking.pending import pending as pending
+from .plugins.actions import Action as Action
 from .plugins.actions import Answer as Answer
 from .plugins.actions import ui_action as ui_action
 from .plugins.parts import Prompt as Prompt
@@ -59,6 +60,7 @@ from .schemas import misfit as misfit
 from .transport.gateway import Ask as Ask
 from .transport.gateway import Gateway as Gateway
 from .transport.gateway import Route as Route
+from .ui_actions import ToolError as ToolError
 from .values import ABSENT as ABSENT
 from .values import Json as Json
 from .values import Obj as Obj

@@ -15,13 +15,13 @@ class InvalidAnswer(ValueError):
     """The arguments are fine, but not what the person entered."""
 
 
-class ActionFailed(Exception):
-    """A client tool's scripted `error`. The agent hears of it, and the turn has not failed."""
+class ToolError(Exception):
+    """Raise this in a UI action to tell the model that the call failed. The scenario goes on."""
 
 
 @dataclass(frozen=True)
 class UIAction:
-    """Made by `@ui_action`, or from a scenario's `client_tools`."""
+    """A UI action as the driver runs it, made from `@ui_action`, `Action` or `client_tools`."""
 
     name: str
     description: str

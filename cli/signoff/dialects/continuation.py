@@ -41,8 +41,13 @@ class Continuation:
 
     def add_result(self, call_id: str, content: Json, error: str | None = None) -> None:
         """Answer a call with a tool message. Anything but text is sent as JSON."""
-        message = {"id": self.new_id(), "role": "tool", "toolCallId": call_id}
-        message["content"] = as_text(content)
+        self.add_tool_message(call_id, as_text(content), error)
+
+    def add_tool_message(
+        self, call_id: str, content: str | list[Obj], error: str | None = None
+    ) -> None:
+        """Answer a call with text, or with content parts in wire form."""
+        message = {"id": self.new_id(), "role": "tool", "toolCallId": call_id, "content": content}
         self.messages.append(message | ({"error": error} if error else {}))
 
     def add_message(self, text: str, parts: Sequence[Obj] = ()) -> None:

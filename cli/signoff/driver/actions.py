@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from signoff.blocks.context import Context
+from signoff.content_parts import as_content
 from signoff.core.calls import CallRecord
 from signoff.core.gates import Gate, apply_decisions
 from signoff.core.states import CallState
 from signoff.driver.journal import Journal
 from signoff.errors import AgentError, PluginError, SignoffError, describe
 from signoff.plugin_calls import run_bounded
-from signoff.ui_actions import ActionFailed
-from signoff.values import ABSENT, as_text
+from signoff.ui_actions import ToolError
+from signoff.values import ABSENT
 
 
 async def settle_action(
@@ -47,9 +48,9 @@ async def settle_action(
         answer = record.approval.answer if record.approval else ABSENT
         try:
             function = action.bind(record.final_args, answer, context)
-            record.set_result(as_text(await run_bounded(function, timeout)))
-        except ActionFailed as scripted:
-            record.set_result(str(scripted), failed=True)
+            record.set_result(as_content(await run_bounded(function, timeout)))
+        except ToolError as error:
+            record.set_result(str(error) or f"Error: {name} failed", failed=True)
         except Exception as error:
             _fail(record, PluginError(f"the UI action {name} raised {describe(error)}"), context)
         for journal in journals:

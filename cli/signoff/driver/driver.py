@@ -255,7 +255,7 @@ class Driver:
             self._calls.update_block(record)
         # Most servers show the model only `content`, so an error goes in both.
         error = record.result if record.failed else None
-        continuation.add_result(record.call.id, record.result, error)
+        continuation.add_tool_message(record.call.id, record.result, error)
 
     async def _send(self, continuation: Continuation) -> None:
         request = self._write(continuation)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from signoff.attachments import Attachment
 from signoff.core.calls import CallRecord
 from signoff.core.gates import Gate
+from signoff.values import Json
 
 
 class Journal:
@@ -13,7 +14,7 @@ class Journal:
     def saying(self, text: str, attachments: Sequence[Attachment]) -> None:
         """The user's message is about to be sent."""
 
-    def earlier_result(self, call_id: str) -> tuple[str, bool] | None:
+    def earlier_result(self, call_id: str) -> tuple[Json, bool] | None:
         """A UI action's result from another process, and whether it had failed."""
         return None
 

@@ -84,7 +84,7 @@ class Parked(BaseModel):
     """The one that a gateway showed the agent to speak."""
     held: dict[str, StoredDecision] = {}
     """Decisions that wait for the rest of their batch."""
-    action_results: dict[str, tuple[str, bool]] = {}
+    action_results: dict[str, tuple[str | list[Obj], bool]] = {}
     """For each call to a UI action that was started: its result, and whether it failed."""
     steps: list[Step] = []
 

@@ -18,7 +18,7 @@ from signoff.recording.format import frames_of
 from signoff.recording.scrubbing import trimmed
 from signoff.redaction import Redactor
 from signoff.transport import ForwardingTransport, Transport
-from signoff.values import ABSENT, Json, Obj, as_text, dump
+from signoff.values import ABSENT, Json, Obj, dump
 
 _STOPPED = "signoff stopped before the response had ended"
 
@@ -113,11 +113,11 @@ class Keeper(ForwardingTransport, Journal):
         files = [(each.name, each.encoded) for each in attachments]
         self._begin(Step(kind="say", at=datetime.now(UTC), text=text, attachments=files))
 
-    def earlier_result(self, call_id: str) -> tuple[str, bool] | None:
+    def earlier_result(self, call_id: str) -> tuple[Json, bool] | None:
         return self.parked.action_results.get(call_id)
 
     def acting(self, record: CallRecord) -> None:
-        self.parked.action_results[record.call.id] = as_text(record.result), record.failed
+        self.parked.action_results[record.call.id] = record.result, record.failed
         self.save()
 
     def answering(self, batch: Sequence[Gate]) -> None:

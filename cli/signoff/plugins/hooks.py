@@ -16,6 +16,7 @@ from signoff.blocks.interactive import InteractiveBlock
 from signoff.core.decision import Decision
 from signoff.dialects.dialect import Dialect
 from signoff.driver.deciders import Decider
+from signoff.plugins.actions import Action
 from signoff.plugins.parts import Renderer, Reporter
 from signoff.transport.gateway import Gateway
 
@@ -43,8 +44,10 @@ class Hooks(Protocol):
         """Block handlers and ToolBlock classes."""
 
     @_spec
-    def signoff_actions(self, settings: Any, resource: Any) -> Iterable[Callable[..., object]]:
-        """Functions decorated with `@ui_action`."""
+    def signoff_actions(
+        self, settings: Any, resource: Any
+    ) -> Iterable[Action | Callable[..., object]]:
+        """Tools that run here: `Action`s, and functions decorated with `@ui_action`."""
 
     @_spec
     def signoff_renderers(self, settings: Any, resource: Any) -> Iterable[Renderer[Any]]:

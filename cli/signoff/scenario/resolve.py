@@ -13,7 +13,7 @@ from signoff.core.rule import Rule
 from signoff.driver.driver import Setup
 from signoff.errors import Place, UsageError, did_you_mean
 from signoff.files import PARKED, starts_like
-from signoff.plugins.actions import fixed_action
+from signoff.plugins.actions import Action, action_of
 from signoff.plugins.finding import find
 from signoff.plugins.loader import Declaration, PluginLoader
 from signoff.plugins.registry import Plugins
@@ -22,7 +22,7 @@ from signoff.protocol.violation import Violation
 from signoff.scenario.cases import explaining
 from signoff.scenario.definitions import Variables
 from signoff.scenario.finding import SUFFIXES
-from signoff.scenario.format import EffectsCommand, Settings, SpellingSpec
+from signoff.scenario.format import ClientTool, EffectsCommand, Settings, SpellingSpec
 from signoff.scenario.origins import (
     plugin_settings,
     sources_for,
@@ -34,7 +34,7 @@ from signoff.scenario.sources import Options, Source, name_of
 from signoff.scenario.template import Template
 from signoff.scenario.variables import PLACEHOLDER, VARIABLE, Variable, expand
 from signoff.schemas import flaw
-from signoff.ui_actions import UIAction
+from signoff.ui_actions import ToolError, UIAction
 from signoff.values import Json, Obj, dump
 
 DEMO = "demo"
@@ -134,6 +134,17 @@ def _giver(sources: Sequence[Source[Settings]], key: str) -> Source[Settings]:
         if key in source.spec.model_fields_set:
             return source
     return sources[0]
+
+
+def _client_tool(tool: ClientTool) -> UIAction:
+    async def run(args: Obj) -> Json:
+        if tool.error:
+            raise ToolError(tool.error)
+        return tool.result
+
+    return action_of(
+        Action(tool.name, tool.description, tool.parameters, run, tool.confirm, tool.refusal)
+    )
 
 
 class _Resolver:
@@ -279,7 +290,7 @@ class _Resolver:
                     raise UsageError(words, source.place("client_tools", n))
                 if problem := flaw(tool.parameters):
                     raise UsageError(problem, source.place("client_tools", n, "parameters"))
-                actions.setdefault(tool.name, fixed_action(**dict(tool)))
+                actions.setdefault(tool.name, _client_tool(tool))
         return actions | {k: v for k, v in plugins.actions.items() if k not in actions}
 
     def _dialect(self, plugins: Plugins) -> str | Spelling | None:
