@@ -28,7 +28,7 @@ PUBLIC = """
     Renderer Reply Report Reporter Route RunError ScenarioResult SignoffError Spelling StateBlock
     Status TextBlock ToolBlock TransportError Turn TurnResult UIActionBlock UnansweredError
     UnclaimedBlock UsageError connect dig misfit pending resume run_scenario ui_action visible
-    without_calls Action ToolError
+    without_calls Action ToolError Operator CommandLine parse_command_line
 """
 
 

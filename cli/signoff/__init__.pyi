@@ -41,6 +41,9 @@ from .errors import SignoffError as SignoffError
 from .errors import TransportError as TransportError
 from .errors import UnansweredError as UnansweredError
 from .errors import UsageError as UsageError
+from .matching.operators import Operator as Operator
+from .matching.shell import CommandLine as CommandLine
+from .matching.shell import parse_command_line as parse_command_line
 from .parking.pending import pending as pending
 from .plugins.actions import Action as Action
 from .plugins.actions import Answer as Answer

@@ -4,6 +4,7 @@
 # `decision_log` is loaded for `--log`.
 ALWAYS_ON = (
     "handlers",
+    "command_operator",
     "copilotkit_runtime",
     "dialects.crewai",
     "dialects.mastra",

@@ -14,6 +14,7 @@ from signoff.errors import Place, PolicyError
 from signoff.matching.doubt import Unevaluable, all_hold
 from signoff.matching.matchers import Matcher, Reading
 from signoff.matching.near import VARIABLE, fold, is_slip
+from signoff.matching.operators import Operators
 from signoff.values import ABSENT, Json, Obj, brief, merge_patch
 
 _VERDICTS: dict[str | None, Verdict] = {
@@ -30,12 +31,14 @@ class Doubt(PolicyError):
 
 @dataclass(frozen=True)
 class KnownNames:
-    """The tools and keys that a conversation's rules name, which no rule has then misspelt."""
+    """The names that a conversation knows. No rule has misspelt one of these tools or keys."""
 
     tools: Container[str | None]
     """Those named in full. A glob does not show that its author knew of a tool."""
     keys_for: Callable[[str], Container[str]]
     """The keys in the rules that cover a tool."""
+    operators: Operators
+    """The operators that its plugins add."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +125,8 @@ class Rule:
     def _conditions(
         self, gate: Gate, known: KnownNames
     ) -> Iterator[tuple[str, Callable[[], bool]]]:
-        matcher = Matcher(self._reading, known.keys_for(gate.call.name if gate.call else ""))
+        known_keys = known.keys_for(gate.call.name if gate.call else "")
+        matcher = Matcher(self._reading, known.operators, known_keys)
         if self.tool is not None:
             yield "tool", partial(_about_call, gate, partial(self._matches_tool, self.tool, known))
         if self.waits_for:
@@ -135,7 +139,7 @@ class Rule:
             yield "exact", partial(_about_args, gate, self._has_no_further_args)
         if self.message is not ABSENT:
             message = ABSENT if gate.message is None else gate.message
-            prose = Matcher(self._reading, is_prose=True)
+            prose = Matcher(self._reading, known.operators, is_prose=True)
             yield (
                 "message",
                 partial(prose.matches_keys, {"message": self.message}, _as("message", message)),

@@ -15,6 +15,7 @@ from signoff.core.decision import Decision
 from signoff.core.gates import Gate
 from signoff.core.rule import Doubt, KnownNames, Rule
 from signoff.core.states import CallState
+from signoff.matching.operators import Operators
 from signoff.values import Json, Obj, mappings_in, merge_patch, same
 
 
@@ -28,6 +29,7 @@ class Rules:
     defaults: Sequence[Rule] = ()
     gated: Sequence[Rule] = ()
     """The calls that must pause."""
+    operators: Operators = field(default_factory=dict)
     turn: Sequence[Rule] = field(init=False)
     uses: Counter[Rule] = field(default_factory=Counter)
 
@@ -44,7 +46,7 @@ class Rules:
             mappings = mappings_in([[rule.args, rule.value] for rule in covering])
             return {key for mapping in mappings for key in mapping}
 
-        self._known = KnownNames({rule.tool for rule in every}, cache(keys_for))
+        self._known = KnownNames({rule.tool for rule in every}, cache(keys_for), self.operators)
 
     def rule_for(self, gate: Gate) -> Rule | None:
         """The first rule that matches and is not used up. Raises Doubt if that cannot be told."""

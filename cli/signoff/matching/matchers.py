@@ -9,15 +9,16 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from signoff.errors import did_you_mean
-from signoff.matching import command, masked, near
+from signoff.matching import masked, near
 from signoff.matching.doubt import Unevaluable, all_hold, any_holds
+from signoff.matching.operators import Operators, apply
 from signoff.matching.syntax import (
     OPERATORS,
-    TEXT_ONLY,
+    Checker,
     capture_in,
-    check_operand,
     is_number,
     is_operators,
+    tests_a_mapping,
 )
 from signoff.matching.wildcards import why_too_wide
 from signoff.values import ABSENT, Json, Obj, brief, same
@@ -60,6 +61,8 @@ class Matcher:
     """Says whether a value matches, or raises Unevaluable where the readings disagree."""
 
     reading: Reading
+    operators: Operators
+    """Those that plugins add."""
     known_keys: Container[str] = ()
     """The keys that some rule names. A call's key that is among them is nobody's misspelling."""
     is_prose: bool = False
@@ -80,7 +83,7 @@ class Matcher:
                 del self.captures[before:]
 
     def _captures(self, captures: list[tuple[str, Json]], pattern: Json, value: Json) -> bool:
-        capture = capture_in(pattern)
+        capture = capture_in(pattern, self.operators)
         if capture is None or (isinstance(value, dict) and "capture" in value):
             return self._matches(pattern, value)
         if masked.is_masked(value):
@@ -92,17 +95,18 @@ class Matcher:
         )
 
     def _matches(self, pattern: Json, value: Json) -> bool:
-        if value is None and is_operators(pattern) and not is_operators(pattern, value={}):
-            return False  # it may be meant for a mapping, which null is not
-        if is_operators(pattern, value):
-            return all_hold(partial(self._test, name, pattern[name], value) for name in pattern)
+        if is_operators(pattern, self.operators):
+            if value is None and not tests_a_mapping(pattern, {}, self.operators):
+                return False  # it may be meant for a mapping, which null is not
+            if not isinstance(value, dict) or tests_a_mapping(pattern, value, self.operators):
+                return all_hold(partial(self._test, name, pattern[name], value) for name in pattern)
         if value is ABSENT:
             return False
         if value is None or pattern is None or _shape(pattern) is _shape(value) is None:
             return self._equals(pattern, value)
         if _shape(pattern) is not _shape(value):
             keys = pattern if isinstance(pattern, dict) else ()
-            typos = "".join(did_you_mean(key, OPERATORS) for key in keys)
+            typos = "".join(did_you_mean(key, [*OPERATORS, *self.operators]) for key in keys)
             raise Unevaluable(f"{brief(pattern)} cannot be compared with it{typos}")
         if isinstance(pattern, dict):
             return self.matches_keys(pattern, value)
@@ -146,12 +150,14 @@ class Matcher:
         if name == "exists":
             return bool(operand == (value is not ABSENT))
         if value is ABSENT:
-            asks_if_it_exists = name == "not" and is_operators(operand) and "exists" in operand
-            return asks_if_it_exists and not self.matches(operand, value)
-        if name in TEXT_ONLY:  # a file's check cannot know that it will not meet a mapping
-            _check_now(name, operand)
-        if name in (*_COMPARE, "command") and masked.is_masked(value):
+            is_negated = name == "not" and is_operators(operand, self.operators)
+            return is_negated and "exists" in operand and not self.matches(operand, value)
+        if name == "search":  # a file's check cannot know that it will not meet a mapping
+            self._check_now(name, operand)
+        if (name in _COMPARE or name in self.operators) and masked.is_masked(value):
             raise masked.cannot_tell()
+        if name in self.operators:
+            return self._ask_plugin(name, operand, value)
         match name, value:
             case "equals", _:
                 return self._equals(operand, value)
@@ -161,8 +167,6 @@ class Matcher:
                 return any_holds(partial(self.matches, option, value) for option in operand)
             case "contains", list():
                 return any_holds(partial(self.matches, operand, item) for item in value)
-            case "command", str() | list() if all(isinstance(word, str) for word in value):
-                return self._is_command(operand, value)
             case _, str() if name in _TEXT_TESTS and isinstance(operand, str):
                 return self._matches_text(name, operand, value)
             case _ if name in _COMPARE and is_number(value):
@@ -207,25 +211,21 @@ class Matcher:
             _doubt_if(near.only_in_part(pattern) if is_found else None)
         return is_match
 
-    def _is_command(self, operand: Json, value: str | list[str]) -> bool:
-        if self.reading is Reading.NARROW:
-            return command.is_only(operand, value)
-        is_match = command.is_among(operand, value)
-        if not is_match and self.reading is Reading.BROAD:
-            _doubt_if(command.why_possibly_among(operand, value))
-        return is_match
+    def _ask_plugin(self, name: str, operand: Json, value: Json) -> bool:
+        added = self.operators[name]
+        by_reading = {Reading.NARROW: added.to_approve, Reading.BROAD: added.to_refuse}
+        return apply(name, added, by_reading.get(self.reading) or added.matches, operand, value)
+
+    def _check_now(self, name: str, operand: Json) -> None:
+        try:
+            Checker(self.operators).check_operand(name, operand)
+        except ValueError as error:
+            raise Unevaluable(str(error)) from None
 
 
 def _doubt_if(why: str | None) -> None:
     if why:
         raise Unevaluable(why)
-
-
-def _check_now(name: str, operand: Json) -> None:
-    try:
-        check_operand(name, operand)
-    except ValueError as error:
-        raise Unevaluable(str(error)) from None
 
 
 def _shape(value: Json) -> type | None:

@@ -4,7 +4,7 @@ A function takes only the parameters that it wants. `settings` is an instance of
 settings model, and `resource` is what its lifespan yielded.
 """
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -16,6 +16,7 @@ from signoff.blocks.interactive import InteractiveBlock
 from signoff.core.decision import Decision
 from signoff.dialects.dialect import Dialect
 from signoff.driver.deciders import Decider
+from signoff.matching.operators import Operator, Test
 from signoff.plugins.actions import Action
 from signoff.plugins.parts import Renderer, Reporter
 from signoff.transport.gateway import Gateway
@@ -64,6 +65,10 @@ class Hooks(Protocol):
     @_spec
     def signoff_deciders(self, settings: Any, resource: Any) -> Iterable[Decider]:
         """Policies in code, asked about each pause that no rule decides."""
+
+    @_spec
+    def signoff_matchers(self, settings: Any, resource: Any) -> Mapping[str, Test | Operator]:
+        """Operators for rules and expectations, by name."""
 
     @_spec
     def signoff_reporters(self, settings: Any, resource: Any) -> Iterable[Reporter]:

@@ -116,3 +116,8 @@ class PluginLoader:
             self._lifespans.append((plugin, lifespan))
         for kind in KINDS:  # now, so that a fault stops the run before anything is sent
             plugin.collect(kind, plugins.hooks(plugin, kind))
+        with plugin.loading("in signoff_matchers, "):
+            # Otherwise a scenario's plugin could change what the --policy file refuses.
+            for name, _ in plugin.parts["matchers"]:
+                if name in built_in_plugins().operators:
+                    raise TypeError(f"an operator cannot be named `{name}`")

@@ -1,9 +1,10 @@
 """One plugin with its settings, and the checks on what its hooks return."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pluggy
 from pydantic import TypeAdapter, ValidationError
@@ -12,6 +13,8 @@ from signoff.blocks.handlers import LoadedHandler
 from signoff.dialects.dialect import Dialect
 from signoff.driver.deciders import LoadedDecider
 from signoff.errors import UsageError, describe
+from signoff.matching.operators import Operator
+from signoff.matching.syntax import OPERATORS
 from signoff.plugins.actions import action_of
 from signoff.plugins.finding import Found
 from signoff.plugins.hooks import PREFIX
@@ -94,6 +97,25 @@ def _auth(returned: object) -> list[Any]:
     return [] if returned is None else [_instance(httpx.Auth, returned)]
 
 
+class NamedOperator(NamedTuple):
+    name: str
+    operator: Operator
+
+
+def _operators(returned: object) -> list[Any]:
+    if not isinstance(returned, Mapping):
+        raise TypeError(f"expected a mapping, got {returned!r}. To give none, return {{}}")
+    named = []
+    for name, given in returned.items():
+        if not isinstance(name, str) or name in (*OPERATORS, "capture"):
+            raise TypeError(f"an operator cannot be named `{name}`")
+        operator = given if isinstance(given, Operator) else Operator(given)
+        if not callable(operator.matches) or inspect.iscoroutinefunction(operator.matches):
+            raise TypeError(f"`{name}` must be a plain function of the operand and the value")
+        named.append(NamedOperator(name, operator))
+    return named
+
+
 def _refuse_repeats(names: list[str], kind: str) -> None:
     for name in names:
         if names.count(name) > 1:
@@ -107,6 +129,7 @@ _READERS: dict[str, Callable[[object], list[Any]]] = {
     "dialects": _list_of(partial(_instance, Dialect)),
     "gateways": _list_of(partial(_instance, Gateway)),
     "deciders": _list_of(LoadedDecider.of),
+    "matchers": _operators,
     "reporters": _list_of(partial(_instance, Reporter)),
     "auth": _auth,
 }

@@ -11,6 +11,7 @@ from signoff.blocks.handlers import Handlers
 from signoff.dialects.dialect import Dialect
 from signoff.driver.deciders import LoadedDecider
 from signoff.driver.observers import Observer
+from signoff.matching.operators import Operators
 from signoff.plugins.finding import built_in
 from signoff.plugins.hooks import NAMES
 from signoff.plugins.manager import Manager
@@ -88,6 +89,10 @@ class Plugins:
             for plugin in self.declared
             for decider in self.parts(plugin, "deciders")
         ]
+
+    @cached_property
+    def operators(self) -> Operators:
+        return dict(self._by_name("matchers").values())
 
     @cached_property
     def auth(self) -> "httpx.Auth | None":

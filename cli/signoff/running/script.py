@@ -73,7 +73,8 @@ class Script:
     async def _unmet(
         self, expectation: Expectation, played: Played, captured: Obj
     ) -> list[SignoffError]:
-        errors: list[SignoffError] = list(unmet(expectation, played, captured))
+        operators = self._run.scenario.plugins.operators
+        errors: list[SignoffError] = list(unmet(expectation, played, captured, operators))
         for n, check in enumerate(expectation.spec.check or () if played.is_whole else ()):
             self._export(captured)
             command = Command.at(check.run, expectation.document, *expectation.path, "check", n)
@@ -84,7 +85,7 @@ class Script:
                 errors.append(ExpectationError(f"the check {finished.failure(command)}", place))
             elif "output" in check.model_fields_set:
                 self._run.redactor.keys_masked(finished.output)  # before a message shortens it
-                errors += unmet_output(check.output, finished.output, captured, place)
+                errors += unmet_output(check.output, finished.output, captured, operators, place)
         self._export(captured)
         return errors
 
@@ -115,7 +116,8 @@ class Script:
     def _refilled(self) -> Source[ScenarioSpec]:
         assert self._template is not None, "only a template has captures"
         try:
-            return Source.filled(self._template, ScenarioSpec, self._captured)
+            template = replace(self._template, operators=self._run.scenario.plugins.operators)
+            return Source.filled(template, ScenarioSpec, self._captured)
         except UsageError as error:
             words = f"a captured value does not fit here: {error.message}"
             raise ExpectationError(words, error.place) from None

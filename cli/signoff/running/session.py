@@ -106,7 +106,8 @@ class Session:
         live = partial(self._live, scenario, redactor, shell)
         transport = self.make_transport(scenario, redactor, live) if self.make_transport else live()
         binding = [policy.rules for policy in self.options.policies]
-        rules = Rules(scenario.rules, binding, scenario.default_rules, scenario.gated)
+        operators = scenario.plugins.operators
+        rules = Rules(scenario.rules, binding, scenario.default_rules, scenario.gated, operators)
         heard = LearningTransport(transport, redactor) if redactor.has_keys else transport
         driver = Driver(heard, scenario.setup, rules)
         context = driver.context

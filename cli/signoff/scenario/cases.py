@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from signoff.errors import UsageError
 from signoff.matching.near import is_slip
 from signoff.matching.syntax import capture_in
+from signoff.plugins.registry import built_in_plugins
 from signoff.redaction import CREDENTIAL_NAME, MASK, Redactor
 from signoff.scenario.definitions import Definition, Variables, definitions_in
 from signoff.scenario.document import Document
@@ -20,6 +21,13 @@ from signoff.scenario.template import Template
 from signoff.scenario.validation import validate
 from signoff.scenario.variables import VARIABLE
 from signoff.values import Json, Obj, as_text, dig, dump, shorten
+
+
+class _AnyName:
+    """The operators of plugins that are not loaded yet, which could be called anything."""
+
+    def __contains__(self, name: object) -> bool:
+        return True
 
 
 def read_cases(path: Path, options: Options) -> list[Source[ScenarioSpec]]:
@@ -42,6 +50,9 @@ def read_cases(path: Path, options: Options) -> list[Source[ScenarioSpec]]:
     redacting = Redactor(str(key) for keys in lists if isinstance(keys, list) for key in keys)
     # Filling in the list of cases once for each case would take quadratic time.
     body = document.without({"cases"}) if has_own else document
+    layers = (options.flags.document, document, *(file.document for file in files))
+    has_plugins = any(dig(each.value, "plugins") for each in layers)
+    added = _AnyName() if has_plugins else built_in_plugins().operators
     sources = []
     for case in _cases(document):
         own = definitions_in(document, ("cases",), case.values) if case else {}
@@ -52,7 +63,7 @@ def read_cases(path: Path, options: Options) -> list[Source[ScenarioSpec]]:
             name for name in variables.values if redacting.is_masked_key(name)
         }
         with explaining(case, variables):
-            source = _source(body, variables, has_own)
+            source = _source(body, variables, has_own, added)
             defaults = [_filled_in(file, variables) for file in files]
         sources.append(replace(source, variables=variables, case=case, defaults=defaults))
     _name_the_cases(sources)
@@ -85,16 +96,20 @@ def refuse_slips(
             raise UsageError(words, given[name].place)
 
 
-def _source(document: Document, variables: Variables, has_own: bool) -> Source[ScenarioSpec]:
+def _source(
+    document: Document, variables: Variables, has_own: bool, added: Container[str]
+) -> Source[ScenarioSpec]:
     captures = {}
     if _may_capture(document):  # a variable can hold a matcher that captures
-        captures = _captures(Template(document, variables).fill({}).value)
+        captures = _captures(Template(document, variables).fill({}).value, added)
     if clash := variables.values.keys() & captures.keys():
         words = f"`{min(clash)}` is both a variable and a capture. Rename one"
         raise UsageError(words, variables.definitions[min(clash)].place or document.place())
     # `--var` and signoff.yaml serve many files, so they count only in those that use them.
     if has_own or captures or _uses(document, variables.values):
-        return Source.filled(Template(document, variables, captures), ScenarioSpec)
+        return Source.filled(
+            Template(document, variables, captures, built_in_plugins().operators), ScenarioSpec
+        )
     return Source.of(validate(document, ScenarioSpec), document)
 
 
@@ -143,27 +158,27 @@ def _may_capture(document: Document) -> bool:
     return isinstance(document.value, dict) and bool(re.search(r"capture|\(\?P<", document.source))
 
 
-def _captures(root: Obj) -> dict[str, int]:
+def _captures(root: Obj, added: Container[str]) -> dict[str, int]:
     """Each capture's name, with the first turn that can use it."""
     turns = root.get("turns")
     first: dict[str, int] = {}
     for n, turn in enumerate(turns if isinstance(turns, list) else ()):
         for key, from_turn in (("if", n), ("expect", n + 1)):
-            for name in _names_captured_by(dig(turn, key)):
+            for name in _names_captured_by(dig(turn, key), added):
                 first.setdefault(name, from_turn)
     return first
 
 
-def _names_captured_by(pattern: Json) -> Iterator[str]:
-    if capture := capture_in(pattern):
+def _names_captured_by(pattern: Json, added: Container[str]) -> Iterator[str]:
+    if capture := capture_in(pattern, added):
         yield capture[0]
     if isinstance(pattern, list):
         for item in pattern:
-            yield from _names_captured_by(item)
+            yield from _names_captured_by(item, added)
     for key, item in pattern.items() if isinstance(pattern, dict) else ():
         if key in ("regex", "search") and isinstance(item, str):
             yield from re.findall(r"(?<!\\)\(\?P<([A-Za-z_]\w*)>", item)
         elif key == "args" and isinstance(item, dict):  # its keys are names, never operators
-            yield from _names_captured_by(list(item.values()))
+            yield from _names_captured_by(list(item.values()), added)
         elif key != "equals":
-            yield from _names_captured_by(item)
+            yield from _names_captured_by(item, added)

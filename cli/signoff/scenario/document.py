@@ -61,6 +61,8 @@ class Document:
     value: Json
     source: str = ""
     _children: dict[int, dict[Any, Node]] = field(default_factory=dict)
+    has_unknown_operators: bool = False
+    """Whether it has names that are errors unless a plugin provides them."""
 
     @classmethod
     def read(cls, path: Path) -> "Document":

@@ -14,6 +14,7 @@ from signoff.errors import ExpectationError, Place, RunError
 from signoff.matching.doubt import Unevaluable, all_hold, any_holds
 from signoff.matching.masked import cannot_tell, is_masked
 from signoff.matching.matchers import Matcher, Reading
+from signoff.matching.operators import Operators
 from signoff.matching.pairing import pair_up
 from signoff.results.turns import DecisionResult
 from signoff.scenario.format import (
@@ -69,13 +70,15 @@ class Played:
         return self.state if key == "state" else self.effects
 
 
-def unmet(expectation: Expectation, played: Played, captured: Obj) -> Iterator[Unmet]:
+def unmet(
+    expectation: Expectation, played: Played, captured: Obj, operators: Operators
+) -> Iterator[Unmet]:
     """Each key that does not hold, other than `check`. Those that do add to `captured`."""
     for key in sorted(expectation.keys - {"check"}):
         if not (played.is_whole or key == "no_calls"):
             continue
         wanted = getattr(expectation.spec, key)
-        judge = _Judge(Reading.UNWANTED if key == "no_calls" else Reading.EXPECTED)
+        judge = _Judge(Reading.UNWANTED if key == "no_calls" else Reading.EXPECTED, operators)
         met, got = judge.verdict(key, wanted, played)
         if met:
             captured.update(judge.captures)
@@ -85,9 +88,11 @@ def unmet(expectation: Expectation, played: Played, captured: Obj) -> Iterator[U
             yield miss
 
 
-def unmet_output(wanted: Json, output: str, captured: Obj, place: Place) -> Iterator[Unmet]:
+def unmet_output(
+    wanted: Json, output: str, captured: Obj, operators: Operators, place: Place
+) -> Iterator[Unmet]:
     """The same for the output of a `check`."""
-    judge = _Judge(Reading.EXPECTED)
+    judge = _Judge(Reading.EXPECTED, operators)
     if judge.has_output(wanted, output):
         captured.update(judge.captures)
     else:
@@ -109,9 +114,9 @@ def _explain(key: str, wanted: Any, got: Json, doubt: str | None) -> str:
 class _Judge:
     """Matches for one expectation. What cannot be evaluated counts against it."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, operators: Operators) -> None:
         self.captures: list[tuple[str, Json]] = []
-        self._matcher = Matcher(reading, captures=self.captures)
+        self._matcher = Matcher(reading, operators, captures=self.captures)
         self.doubt: str | None = None
         self.reason: str | None = None
         """Which entry of a list fails, and how."""

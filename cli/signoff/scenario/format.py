@@ -1,5 +1,6 @@
 """The scenario format. These models validate files and make the JSON Schema for editors."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -9,19 +10,25 @@ from pydantic import (
     Discriminator,
     Field,
     Tag,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from signoff.matching import syntax
+from signoff.matching.syntax import Checker, check_tool
 from signoff.ui_actions import REFUSAL
-from signoff.values import brief, same
+from signoff.values import same
 
 
-def _check_args(args: dict[str, Any]) -> dict[str, Any]:
-    for pattern in args.values():
-        syntax.check(pattern)
-    return args
+def _checked_by(method: Callable[[Checker, Any], None]) -> AfterValidator:
+    """A validator that uses the Checker which is given as the context."""
+
+    def validate(pattern: Any, info: ValidationInfo) -> Any:
+        assert isinstance(info.context, Checker), "`validation.validate` gives one"
+        method(info.context, pattern)
+        return pattern
+
+    return AfterValidator(validate)
 
 
 def _check_variables(variables: dict[str, Any]) -> dict[str, Any]:
@@ -29,18 +36,6 @@ def _check_variables(variables: dict[str, Any]) -> dict[str, Any]:
         if not (name.isidentifier() and name.isascii()):
             raise ValueError(f"`{name}` cannot be a variable's name. Use letters, digits and _")
     return variables
-
-
-def _check_count(pattern: Any) -> Any:
-    if not (type(pattern) is int and pattern >= 0):
-        _check_amount(pattern, "a whole number, or operators such as {lte: 2}")
-    return pattern
-
-
-def _check_amount(pattern: Any, expected: str = "operators such as {lt: 30}") -> Any:
-    if not (syntax.is_operators(pattern) or syntax.capture_in(pattern)):
-        raise ValueError(f"expected {expected}, not {brief(pattern)}")
-    return syntax.check(pattern)
 
 
 def _either(when: type, first: Any, otherwise: Any) -> Any:
@@ -51,15 +46,15 @@ def _either(when: type, first: Any, otherwise: Any) -> Any:
     ]
 
 
-Matcher = Annotated[Any, AfterValidator(syntax.check)]
-TextMatcher = Annotated[Any, AfterValidator(syntax.check_text)]
-ArgsMatcher = Annotated[dict[str, Any], AfterValidator(_check_args)]
-CountMatcher = Annotated[Any, AfterValidator(_check_count)]
-AmountMatcher = Annotated[Any, AfterValidator(_check_amount)]
+Matcher = Annotated[Any, _checked_by(Checker.check)]
+TextMatcher = Annotated[Any, _checked_by(Checker.check_text)]
+ArgsMatcher = Annotated[dict[str, Any], _checked_by(Checker.check_args)]
+CountMatcher = Annotated[Any, _checked_by(Checker.check_count)]
+AmountMatcher = Annotated[Any, _checked_by(Checker.check_amount)]
 Vars = Annotated[dict[str, Any], AfterValidator(_check_variables)]
 Name = Annotated[str, Field(min_length=1)]
-ToolName = Annotated[Name, AfterValidator(syntax.check_tool)]
-ToolMatcher = Annotated[TextMatcher, AfterValidator(syntax.check_tool)]
+ToolName = Annotated[Name, AfterValidator(check_tool)]
+ToolMatcher = Annotated[TextMatcher, AfterValidator(check_tool)]
 
 
 class Strict(BaseModel):

@@ -22,7 +22,7 @@ from signoff.protocol.violation import Violation
 from signoff.scenario.cases import explaining
 from signoff.scenario.definitions import Variables
 from signoff.scenario.finding import SUFFIXES
-from signoff.scenario.format import ClientTool, EffectsCommand, Settings, SpellingSpec
+from signoff.scenario.format import ClientTool, EffectsCommand, PolicyFile, Settings, SpellingSpec
 from signoff.scenario.origins import (
     plugin_settings,
     sources_for,
@@ -32,6 +32,7 @@ from signoff.scenario.origins import (
 from signoff.scenario.plans import Command, Expectation, TurnPlan
 from signoff.scenario.sources import Options, Source, name_of
 from signoff.scenario.template import Template
+from signoff.scenario.validation import check_operators
 from signoff.scenario.variables import PLACEHOLDER, VARIABLE, Variable, expand
 from signoff.schemas import flaw
 from signoff.ui_actions import ToolError, UIAction
@@ -157,6 +158,8 @@ class _Resolver:
         log = self._log()
         plugins = await declared_plugins(self._sources, loader, log)
         self._check_settings(plugins)
+        if self._knows_all_parts(plugins):
+            self._check_operators(plugins)
         url = self._url("url")
         effects = self._effects(url)
         setup = Setup(
@@ -322,6 +325,12 @@ class _Resolver:
                 words = f"this is not an AG-UI message: {violation}".replace("/messages/0/", "")
                 raise UsageError(words, source.place("messages", n)) from None
         return messages
+
+    def _check_operators(self, plugins: Plugins) -> None:
+        for source in (each.whole or each for each in self._sources):
+            check_operators(source.document, type(source.spec), plugins.operators)
+        for policy in self._options.policies:
+            check_operators(policy.document, PolicyFile, plugins.operators)
 
     def _check_settings(self, plugins: Plugins) -> None:
         names = [plugin.name for plugin in plugins.declared]

@@ -2,13 +2,13 @@
 
 import glob
 import re
-import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from signoff.errors import UsageError, did_you_mean
+from signoff.matching.operators import Operators
 from signoff.matching.syntax import COMPARISONS, capture_in, is_operators, literally
 from signoff.redaction import MASK
 from signoff.scenario.definitions import Variables
@@ -23,7 +23,6 @@ _QUOTING: dict[str, Callable[[str], str]] = {
     "search": re.escape,
     "glob": glob.escape,
     "tool": glob.escape,
-    "command": shlex.quote,
 }
 # What stands for a capture until there is one, so that the file can be checked before it runs.
 _STAND_INS: dict[str, Json] = {
@@ -43,6 +42,8 @@ class Template:
     variables: Variables
     first_captured: Mapping[str, int] | None = None
     """For each capture, the first turn that can use it. With None, unknown names stay as text."""
+    operators: Operators = field(default_factory=dict)
+    """Those that plugins add. Only captures need them."""
     _uses: dict[KeyPath, str] = field(default_factory=dict)
 
     def fill(self, captured: Mapping[str, Json]) -> Document:
@@ -66,12 +67,14 @@ class Template:
         whole = VARIABLE.fullmatch(text)
         if whole and whole[1] in values and not isinstance(values[whole[1]], str):
             return _as_node(values[whole[1]], self.variables.text(whole[1]), node, path)
-        operator = _operator_at(self.document.value, path)
-        if whole and operator not in _QUOTING and self._is_capture(whole[1], path):
+        operator = _operator_at(self.document.value, path, self.operators)
+        added = self.operators.get(operator or "")
+        quote = added.quote if added else _QUOTING.get(operator or "", str)
+        if whole and quote is str and self._is_capture(whole[1], path):
             if whole[1] not in captured:
                 return Node(_STAND_INS.get(path[-1], text), node.line)
             value = captured[whole[1]]
-            matcher = value if operator == "equals" else literally(value)
+            matcher = value if operator == "equals" or added else literally(value)
             return _as_node(matcher, as_text(value), node, path)
 
         def part(found: re.Match[str]) -> str:
@@ -79,7 +82,7 @@ class Template:
                 return self._variable(path, found)
             if found[1] not in captured:
                 return "*" if operator == "tool" else found[0]
-            return _QUOTING.get(operator or "", str)(as_text(captured[found[1]]))
+            return quote(as_text(captured[found[1]]))
 
         return Node(PLACEHOLDER.sub(part, text), node.line)
 
@@ -144,7 +147,7 @@ def _is_left_alone(path: KeyPath) -> bool:
     return False
 
 
-def _operator_at(root: Json, path: KeyPath) -> str | None:
+def _operator_at(root: Json, path: KeyPath, added: Operators) -> str | None:
     """How the text at a path is matched: by an operator, or as a `tool`. Data gives `equals`."""
     match path[2:] if path[0] == "turns" else path:
         case ("say" | "state", *_) | ("policy", _, "edit" | "answer" | "reason", *_):
@@ -160,11 +163,11 @@ def _operator_at(root: Json, path: KeyPath) -> str | None:
     operator, holder = None, root
     parent_key: Any = None
     for key in path:
-        if parent_key != "args" and (is_operators(holder) or capture_in(holder)):
-            if key == "equals":
-                return "equals"
+        if parent_key != "args" and (is_operators(holder, added) or capture_in(holder, added)):
+            if key == "equals" or key in added:  # all that is below is its operand
+                return str(key)
             operator = key
-        elif operator != "command":  # only its list holds operands; any other holds matchers
+        else:
             operator = None
         holder, parent_key = holder[key], key
     return operator

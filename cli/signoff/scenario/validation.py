@@ -7,6 +7,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from signoff.errors import UsageError, did_you_mean
+from signoff.matching.operators import Operators
+from signoff.matching.syntax import Checker
+from signoff.plugins.registry import built_in_plugins
 from signoff.scenario.document import Document
 from signoff.scenario.typos import check_matcher, check_tool
 from signoff.values import Json, brief
@@ -26,13 +29,26 @@ _EXPECTED = {
 
 
 def validate(document: Document, model: type[SpecT]) -> SpecT:
+    """Read a document. An unknown operator passes for now, since a plugin may provide it."""
     _keep_text(document)
-    try:
-        spec = model.model_validate(document.value)
-    except ValidationError as error:
-        raise _errors(document, model, error.errors()) from None
+    checker = Checker(built_in_plugins().operators, knows_all=False)
+    spec = _validated(document, model, checker)
+    document.has_unknown_operators = checker.met_unknown
     _check_rules(document)
     return spec
+
+
+def check_operators(document: Document, model: type[BaseModel], operators: Operators) -> None:
+    """Check a valid document again, once the plugins of a scenario that uses it are known."""
+    if document.has_unknown_operators or operators.keys() != built_in_plugins().operators.keys():
+        _validated(document, model, Checker(operators))
+
+
+def _validated(document: Document, model: type[SpecT], checker: Checker) -> SpecT:
+    try:
+        return model.model_validate(document.value, context=checker)
+    except ValidationError as error:
+        raise _errors(document, model, error.errors()) from None
 
 
 def _check_rules(document: Document) -> None:

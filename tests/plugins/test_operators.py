@@ -1,0 +1,111 @@
+"""Operators that plugins add to rules and expectations."""
+
+import pytest
+
+import signoff
+from signoff.testing import ScriptedAgent, approval, calls, pauses, returns, says
+from tests.support.library import APPROVE, DONE, REJECT, causes, fails_with, payloads, play
+
+PLUGIN = """
+import signoff
+def check(operand):
+    if not isinstance(operand, int):
+        raise ValueError("`sized` takes a number")
+def signoff_matchers():
+    return {
+        "starts": lambda operand, value: value.startswith(operand),
+        "forgetful": lambda operand, value: None,
+        "greedy": lambda operand, value: bool(value.clear() or True),
+        "sized": signoff.Operator(lambda operand, value: len(value) == operand, check=check),
+        "each": signoff.Operator(
+            lambda operand, value: operand in value,
+            to_approve=lambda operand, value: set(value) == {operand},
+        ),
+    }
+"""
+
+
+@pytest.fixture
+def plugins(project):
+    return [str(project.write("p.py", PLUGIN))]
+
+
+def decide(plugins, value, policy=(), **keys):
+    with ScriptedAgent(calls("run", {"q": value}) + pauses(approval()), DONE) as agent:
+        result = play(agent.url, plugins=plugins, policy=list(policy), **keys)
+    return [each["approved"] for each in payloads(agent.requests)], result
+
+
+@pytest.mark.parametrize(
+    ("matcher", "value", "is_match"),
+    [
+        ({"starts": "select"}, "select 1", True),
+        ({"starts": "select"}, "drop t", False),
+        ({"not": {"starts": "drop"}}, "select 1", True),
+        ({"starts": "s", "contains": "x"}, "select 1", False),
+        ({"sized": 2}, {"a": 1, "b": 2}, True),
+        ({"sized": 2}, {"sized": 2}, True),
+        ({"sized": 2}, {"sized": 1, "b": 2}, False),
+        ({"each": "a"}, ["a", "a"], True),
+        ({"each": "a"}, ["a", "b"], False),
+    ],
+)
+def test_a_rule_that_approves(plugins, matcher, value, is_match):
+    sent, _ = decide(plugins, value, [APPROVE | {"args": {"q": matcher}}, REJECT])
+    assert sent == [is_match]
+
+
+@pytest.mark.parametrize(
+    ("matcher", "cause"),
+    [
+        ({"starts": "drop"}, "`starts` raised AttributeError"),
+        ({"forgetful": 1}, "`forgetful` must return True or False"),
+    ],
+)
+def test_one_that_gives_no_verdict_cannot_be_evaluated(plugins, matcher, cause):
+    sent, result = decide(plugins, 7, [REJECT | {"args": {"q": matcher}}, APPROVE])
+    assert (sent, fails_with(result, "policy", cause)) == ([], True), causes(result)
+
+
+def test_the_policy_file_binds_with_it_and_fails_closed_without_it(plugins):
+    binding = [REJECT | {"args": {"q": {"each": "drop"}}}]
+    assert decide(plugins, ["select", "drop"], [APPROVE], binding=binding)[0] == [False]
+    assert decide([], ["select", "drop"], [APPROVE], binding=binding)[0] == []
+
+
+def test_expectations_and_captures(plugins):
+    first = {"text": {"capture": "said", "starts": "a."}, "state": {"rows": {"greedy": 1}}}
+    second = {"text": {"starts": "a", "regex": "${said}"}}
+    turns = [{"say": "go", "expect": first}, {"say": "${said}", "expect": second}]
+    with ScriptedAgent(says("a.c"), says("abc")) as agent:
+        result = play(agent.url, plugins=plugins, turns=turns, state={"rows": [1]})
+    assert agent.requests[1]["messages"][-1]["content"] == "a.c"
+    assert agent.requests[1]["state"] == {"rows": [1]}
+    assert fails_with(result, "expectation", '"abc"')
+
+
+def test_a_masked_value_is_not_judged_in_a_replay(project, plugins):
+    expect = {"calls": [{"args": {"pin": {"not": {"starts": "9"}}}}]}
+    scenario = {"plugins": plugins, "redact": ["pin"], "turns": [{"say": "go", "expect": expect}]}
+    with ScriptedAgent(calls("unlock", {"pin": "123456"}) + returns("ok")) as agent:
+        assert project.run(scenario, "--url", agent.url, "--record", "r").code == 0
+    assert "a replay cannot tell" in project.run(scenario, "--replay", "r").out
+
+
+@pytest.mark.parametrize(
+    ("expect", "cause"),
+    [
+        ({"text": {"strats": "a"}}, "unknown operator `strats` \\(did you mean `starts`"),
+        ({"state": {"rows": {"sized": "two"}}}, "scenario.yaml:1: `sized` takes a number"),
+    ],
+)
+def test_a_bad_matcher_stops_the_run_before_anything_is_sent(plugins, expect, cause):
+    with pytest.raises(signoff.UsageError, match=cause):
+        play("demo", {"expect": expect}, plugins=plugins)
+
+
+@pytest.mark.parametrize("name", ["regex", "capture", "command"])
+def test_no_plugin_can_replace_a_built_in_operator(project, name):
+    path = project.write("q.py", f"def signoff_matchers():\n    return {{'{name}': max}}")
+    with pytest.raises(signoff.UsageError, match=f"cannot be named `{name}`"):
+        play("demo", plugins=[str(path)])
