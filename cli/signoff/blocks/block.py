@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from signoff.values import shorten
 
@@ -20,6 +20,12 @@ class Block:
     subagent: str | None = None
     """The name of the subagent that it came from."""
     _subscribers: tuple[Callable[[], object], ...] = ()
+
+    @property
+    def uncleaned(self) -> Self:
+        """For a renderer: the block with its real text, to compare or to look something up."""
+        read: Callable[[], Self] | None = vars(self).get("_read_uncleaned")
+        return read() if read else self
 
     def summary(self) -> str:
         """The block as plain text, for reports and for when no renderer draws it."""

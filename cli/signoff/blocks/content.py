@@ -1,7 +1,8 @@
 """Blocks that only show something."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from signoff.blocks.block import Block
@@ -71,6 +72,17 @@ class StateBlock(Block):
 
     kind = "state"
     done = False
+
+    @cached_property
+    def state(self) -> Json:
+        """A copy of the whole state after these changes. It is made when it is first read."""
+        read: Callable[[], Json] = vars(self).get("_read_state", dict)
+        return read()
+
+    def take_state_from(self, read: Callable[[], Json]) -> None:
+        """The driver calls this each time that a handler returns the block."""
+        self._read_state = read
+        vars(self).pop("state", None)
 
     def summary(self) -> str:
         shown = [f"{path} = {brief(value, 60)}" for path, value in islice(self.changes.items(), 5)]

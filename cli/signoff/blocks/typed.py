@@ -15,7 +15,7 @@ ResultT = TypeVar("ResultT")
 
 
 class ToolBlock(CallBlock, Generic[ArgsT, ResultT]):
-    """A call to one server tool, with typed arguments and result.
+    """A call to one tool, the server's or a UI action, with typed arguments and result.
 
     class WriteFile(ToolBlock[WriteArgs, str]):
         tool = "write_file"

@@ -201,5 +201,7 @@ class CallTracker:
         if not isinstance(block, CallBlock):
             raise PluginError(f"a handler claimed the call to {call.name} without a CallBlock")
         if record.runs_here and not isinstance(block, UIActionBlock):
-            return UIActionBlock(call, self._context)  # only that can be decided
+            action = UIActionBlock(call, self._context)  # only that can be decided
+            action.typed = block
+            return action
         return block

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
-from signoff.blocks.content import ActivityBlock, TextBlock
+from signoff.blocks.content import ActivityBlock, StateBlock, TextBlock
 from signoff.blocks.context import Context
 from signoff.blocks.handlers import Handlers
 from signoff.blocks.interactive import InteractiveBlock
@@ -53,7 +53,7 @@ class Pipeline:
         self.run = Run()
         self.earlier_runs: list[Run] = []
         """Those that came before `run` in the same response."""
-        self._history = thread.history
+        self._thread, self._history = thread, thread.history
         self._interactive: list[InteractiveBlock] = []
         self._blocks_before = 0
         self._subagents: dict[str, str] = {}
@@ -94,6 +94,8 @@ class Pipeline:
             block.close()
 
     def show(self, block: Block, tag: str | None = None) -> None:
+        if isinstance(block, StateBlock):
+            block.take_state_from(self._thread.state_log.bookmark())
         shown = self.context.turn.shown
         if block in shown:  # a handler updated one of its blocks
             block.changed()

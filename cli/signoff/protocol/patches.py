@@ -1,7 +1,10 @@
 """JSON Patch on state and activities: in place, all or nothing, and bounded."""
 
+from collections.abc import Callable
+from functools import partial
+
 from signoff.protocol.violation import Violation, Warn
-from signoff.values import ABSENT, Json, Obj, copy_of, dump, shorten
+from signoff.values import ABSENT, Json, Obj, copy_of, dump, parse, shorten
 
 MAX_COPIED_BYTES = 32 << 20
 _BYTES_PER_VALUE = 64
@@ -47,3 +50,28 @@ class Patcher:
         if self._copied > MAX_COPIED_BYTES:
             limit = MAX_COPIED_BYTES >> 20
             raise Violation("limit", f"one run's patches may copy at most {limit} MiB")
+
+
+class StateLog:
+    """A state and the patches since, from which the state at any point can be rebuilt.
+
+    Copying the state after each patch would make a long run slow, and few points are ever read.
+    """
+
+    def __init__(self, state: bytes) -> None:
+        self.patches: list[bytes] = []
+        """As JSON, like the state, so that nothing can change them. Only those that applied."""
+        self._start = self._last_read = 0, state
+
+    def bookmark(self) -> Callable[[], Json]:
+        """A function that gives a copy of the state as it is now, whenever it is called."""
+        return partial(self._after, len(self.patches))
+
+    def _after(self, count: int) -> Json:
+        last_read = self._last_read  # reading the points in order applies each patch only once
+        done, text = last_read if last_read[0] <= count else self._start
+        state, patcher = parse(text), Patcher(lambda rule, message: None)
+        for patch in self.patches[done:count]:
+            state = patcher.apply(state, parse(patch), "the state")
+        self._last_read = count, dump(state)
+        return state

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from signoff.protocol.chunks import TAG, pick
 from signoff.protocol.history import History
-from signoff.protocol.patches import Patcher
+from signoff.protocol.patches import Patcher, StateLog
 from signoff.protocol.violation import Warn
-from signoff.values import ABSENT, Json, Obj, copy_of, dig
+from signoff.values import ABSENT, Json, Obj, dig, dump, parse
 
 
 class Thread:
@@ -16,11 +16,22 @@ class Thread:
         """`fresh_id` keeps new ids apart from those that a continued thread has already."""
         self.id, self._prefix = thread_id, fresh_id or thread_id
         self.state = state
+        self._state_log: StateLog | None = None
         self.history = History()
         self.interrupts: list[Obj] = []
         self.restated: dict[str, tuple[Obj, str]] = {}
         """For each call that is streamed again: its new START event, and its arguments before."""
         self.ids_made = 0
+
+    @property
+    def state_log(self) -> StateLog:
+        """How the state came about, since the last snapshot or the start of the response."""
+        if self._state_log is None:
+            self._state_log = StateLog(dump(self.state))
+        return self._state_log
+
+    def restart_state_log(self, snapshot: bytes | None = None) -> None:
+        self._state_log = None if snapshot is None else StateLog(snapshot)
 
     def new_id(self) -> str:
         """Ids follow from the thread's, so a replay makes the same ones as its recording."""
@@ -51,6 +62,7 @@ class Reducer:
         self._patcher = Patcher(warn)
         self._started_calls: set[str] = set()
         self._restated_calls: set[str] = set()
+        thread.restart_state_log()  # a scenario or a UI action may have changed the state
 
     def apply(self, event: Obj) -> None:
         if step := _STEPS.get(event["type"]):
@@ -164,12 +176,16 @@ class Reducer:
 
     def _state_snapshot(self, event: Obj) -> None:
         # Patches work in place, and must not change what a block has kept of an event.
-        self._thread.state = copy_of(event["snapshot"])
+        snapshot = dump(event["snapshot"])
+        self._thread.state = parse(snapshot)
+        self._thread.restart_state_log(snapshot)
 
     def _state_delta(self, event: Obj) -> None:
-        state = self._patcher.apply(self._thread.state, copy_of(event["delta"]), "the state")
+        log, patch = self._thread.state_log, dump(event["delta"])
+        state = self._patcher.apply(self._thread.state, parse(patch), "the state")
         if state is not ABSENT:
             self._thread.state = state
+            log.patches.append(patch)
 
     def _activity_snapshot(self, event: Obj) -> Obj | None:
         message = {"id": event["messageId"], "role": "activity"}

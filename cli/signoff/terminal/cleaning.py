@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import is_dataclass, replace
+from functools import cache
 from pathlib import PurePath
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ from pydantic import BaseModel
 
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
-from signoff.blocks.content import TextBlock
+from signoff.blocks.content import StateBlock, TextBlock
 from signoff.blocks.context import Context
 from signoff.blocks.paused import PauseBlock
 from signoff.core.call import Call
@@ -27,12 +28,16 @@ _T = TypeVar("_T")
 # Stand-ins until the text is printed: for the `[` of rich markup, so that no renderer can obey it,
 # and for the backslash of our escapes, so that quoting the text as JSON does not double it.
 _BRACKET, _BACKSLASH = "\ue000", "\ue001"
-_MARKUP = re.compile(r"\[(?=[a-z#/@][^[]*\])")
+# The `]` is not looked for, so that a line is cleaned alike whatever lines follow it.
+_MARKUP = re.compile(r"\[(?=[a-z#/@])")
 _LEFT_AS_IT_IS = ("batch", "continues", "_subscribers")
 
 
-def cleaned(value: _T, redactor: Redactor) -> _T:
-    twin: _T = _Cleaner(redactor).clean(value)
+def cleaned(
+    value: _T, redactor: Redactor, on_uncleaned: Callable[[Block, Block], None] | None = None
+) -> _T:
+    """`on_uncleaned` is given a block and its copy when a renderer asks for the real text."""
+    twin: _T = _Cleaner(redactor, on_uncleaned).clean(value)
     return twin
 
 
@@ -41,8 +46,10 @@ def printable(text: str) -> str:
 
 
 class _Cleaner:
-    def __init__(self, redactor: Redactor) -> None:
-        self._redactor = redactor
+    def __init__(
+        self, redactor: Redactor, on_uncleaned: Callable[[Block, Block], None] | None
+    ) -> None:
+        self._redactor, self._on_uncleaned = redactor, on_uncleaned
         self._copies: dict[int, Any] = {}
 
     def clean(self, value: Any) -> Any:
@@ -85,11 +92,22 @@ class _Cleaner:
             special["result"] = self._result
         if isinstance(original, PauseBlock) and original.inner and original.message:
             fields["message"] = without_long_arguments(original.message, original.inner.call)
+        if isinstance(original, StateBlock):  # a state can be large, and few renderers read it
+            twin.take_state_from(lambda: self.clean(original.state))
         names = list(fields)
         if isinstance(original, BaseModel):
             fields.update(self._redactor.keys_masked(fields))
         fields.update({name: special.get(name, self.clean)(fields[name]) for name in names})
+        if isinstance(original, Block):
+            fields["_read_uncleaned"] = cache(lambda: self._uncleaned(original, twin))
         return twin
+
+    def _uncleaned(self, original: Block, twin: Block) -> Block:
+        if self._on_uncleaned:
+            self._on_uncleaned(original, twin)
+        real = copy.copy(original)
+        vars(real).pop("_forward", None)
+        return real
 
     def _prose(self, pieces: list[str]) -> list[str]:
         return [self.clean("".join(pieces).expandtabs(4))]

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import IO, Any
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType
@@ -13,6 +14,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
+from signoff.blocks.actions import UIActionBlock
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
 from signoff.blocks.interactive import InteractiveBlock
@@ -26,6 +28,7 @@ from signoff.redaction import Redactor
 from signoff.sanitize import disarm
 from signoff.terminal.arguments import shows
 from signoff.terminal.cleaning import cleaned, printable
+from signoff.terminal.late_masking import LateMasking
 from signoff.values import shorten
 
 _UNCONCEALED = Style(conceal=False)
@@ -48,6 +51,7 @@ class Painter(Console):
         super().__init__(file=file, width=width, markup=False, emoji=False, highlight=False)
         self.renderers = renderers
         self.redactor = redactor
+        self._late_masking = LateMasking(redactor)
 
     def draw(self, block: Block) -> RenderableType:
         """What the first renderer for it makes of a cleaned block. rich calls this."""
@@ -60,7 +64,7 @@ class Painter(Console):
 
     def picture(self, block: Block) -> RenderableType:
         """A block as the conversation shows it: where it came from, its verdict, its drawing."""
-        clean = cleaned(block, self.redactor)
+        clean = cleaned(block, self.redactor, self._late_masking.start)
         origin = [Text(f"[{clean.subagent}]", "magenta")] if clean.subagent else []
         if isinstance(clean, InteractiveBlock) and clean.decision:
             return Group(*origin, *self._outcome(clean, clean.decision))
@@ -72,6 +76,8 @@ class Painter(Console):
             yield _verdict(decision)
         if isinstance(block, CallBlock) and decision.edited_args is not None:
             block.call = Call.of(block.call.id, block.call.name, decision.edited_args)
+            if isinstance(block, UIActionBlock):
+                block.typed = None  # it has the arguments as they were proposed
         yield block
         called = getattr(block, "inner", block)
         if isinstance(called, CallBlock) and (decision.is_no or called.failed):
@@ -83,7 +89,7 @@ class Painter(Console):
         self, renderable: RenderableType, options: ConsoleOptions | None = None
     ) -> Iterable[Segment]:
         """rich calls this for each part of a drawing."""
-        return super().render(_wrapping(renderable), options)
+        return super().render(_wrapping(self._late_masking.masked(renderable)), options)
 
     def as_text(self, renderable: RenderableType) -> str:
         return "".join(segment.text for segment in self._segments(renderable))
@@ -114,11 +120,12 @@ class Painter(Console):
 
 
 def _draw(block: Block, renderers: Iterable[Renderer[Any]]) -> RenderableType:
-    for renderer in renderers:
+    subjects = [block.typed, block] if isinstance(block, UIActionBlock) and block.typed else [block]
+    for renderer, subject in product(renderers, subjects):
         if renderer.draw is not None:
             with wrap_plugin_errors(f"the renderer {name_of(renderer.draw)}"):
-                if renderer.applies_to(block):
-                    return _with_any_untyped_result(block, renderer.draw(block))
+                if renderer.applies_to(subject):
+                    return _with_any_untyped_result(subject, renderer.draw(subject))
     return Text(block.summary())
 
 

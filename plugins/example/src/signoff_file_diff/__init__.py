@@ -1,7 +1,6 @@
 """Shows a call to `write_file` as a diff against the file that it would replace."""
 
 import difflib
-from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -30,10 +29,12 @@ class WriteFile(signoff.ToolBlock[WriteArgs, str]):
 def draw_diff(block: WriteFile) -> Text:
     verb = "Create" if block.before is None else "Change"
     text = Text.assemble((f"{verb} ", "bold"), (block.args.path, "bold cyan"))
-    old = [] if block.before is None else block.before.split("\n")
-    lines = list(difflib.unified_diff(old, block.args.content.split("\n"), lineterm=""))[2:]
+    # In `block`, tabs are spelled out and secrets are masked, so two different lines can be equal.
+    real = block.uncleaned
+    old = [] if real.before is None else real.before.split("\n")
+    lines = list(difflib.unified_diff(old, real.args.content.split("\n"), lineterm=""))[2:]
     for line in lines or ["(no change)"]:
-        text.append(f"\n{line}", _STYLES.get(line[0], "dim"))
+        text.append(f"\n{signoff.visible(line)}", _STYLES.get(line[0], "dim"))
     return text.append(f"\n→ {block.value}", "dim") if block.value else text
 
 
@@ -41,11 +42,10 @@ def signoff_settings() -> type[Settings]:
     return Settings
 
 
-def signoff_handlers(settings: Settings) -> list[Callable[..., signoff.Block | None]]:
+def signoff_handlers(settings: Settings) -> list[signoff.Handler]:
     root = settings.root.resolve()
 
-    # The file is read here, not in the renderer: a renderer gets a copy of the block in which
-    # all text has been made harmless, so it compares like with like but has no real path.
+    # The file is read here, once. A renderer runs again after the call, when the file has changed.
     def write_file(call: signoff.Call, context: signoff.Context) -> WriteFile | None:
         if (block := WriteFile.claim(call, context)) is None:
             return None
