@@ -106,7 +106,7 @@ def test_a_long_reply_is_drawn_as_it_comes_and_not_again(project):
     assert len(terminal.raw) < 3 * len("".join(words))
 
 
-def test_a_block_that_a_handler_updates_is_drawn_again(project):
+def test_a_block_that_a_handler_updates_is_printed_once_in_a_pipe(project):
     project.write("stock.py", """
         from ag_ui.core import CustomEvent
         import signoff
@@ -126,7 +126,7 @@ def test_a_block_that_a_handler_updates_is_drawn_again(project):
         shown = project.signoff(
             "chat", agent.url, "-m", "go", "--auto", "approve", "--plugin", "stock.py"
         ).out
-    assert re.findall(r"\d left", shown) == ["3 left", "2 left"]
+    assert re.findall(r"\d left", shown) == ["2 left"]
 
 
 def test_no_color_is_respected(project):

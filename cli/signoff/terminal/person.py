@@ -13,9 +13,20 @@ from signoff.terminal.cleaning import cleaned
 from signoff.terminal.keyboard import Keyboard
 from signoff.terminal.painter import Painter
 from signoff.terminal.prompts import TerminalPrompt
+from signoff.terminal.waiting import A_PERSON
 
 
 async def ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -> Decision:
+    block.waiting_for = A_PERSON
+    block.changed()  # a Screen that follows the conversation now makes way for the card
+    try:
+        return await _ask(plugins, block, objection)
+    finally:
+        block.waiting_for = None
+        block.changed()
+
+
+async def _ask(plugins: Plugins, block: InteractiveBlock, objection: Objection) -> Decision:
     # Nothing is masked on a card: whoever approves must see the real arguments.
     painter, keyboard = Painter(plugins.renderers, Redactor()), Keyboard()
     prompt = TerminalPrompt(block, objection, painter, keyboard)

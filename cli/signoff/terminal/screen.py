@@ -2,7 +2,9 @@
 
 import asyncio
 import copy
+import time
 from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
 
@@ -13,7 +15,7 @@ from rich.text import Text
 
 from signoff.blocks.block import Block
 from signoff.blocks.calls import CallBlock
-from signoff.blocks.content import TextBlock
+from signoff.blocks.content import StateBlock, TextBlock
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.blocks.turn import Turn
 from signoff.conversation import Conversation
@@ -21,17 +23,30 @@ from signoff.driver.status import Status
 from signoff.errors import PluginError
 from signoff.terminal.painter import Filtered, Painter
 from signoff.terminal.paragraphs import Paragraphs
+from signoff.terminal.updates import Updates
+from signoff.terminal.waiting import A_PERSON, Waits
 
 _SECONDS_PER_FRAME = 1 / 15
 _MOST_LIVE_BLOCKS = 6
+_SECONDS_HELD_IN_A_PIPE = 5
 
 
 class Screen:
+    """Prints a conversation's blocks in order, each when it can no longer change.
+
+    A block that a plugin may update waits in the queue, and on a terminal is redrawn there. When
+    the rest cannot wait for it any longer, it is set aside, below them, until the turn ends.
+    """
+
     def __init__(self, painter: Painter, conversation: Conversation, echo: bool = False) -> None:
         """`echo` also shows the user's messages, for when nobody typed them."""
         self._echoed: set[Turn] | None = set() if echo else None
         self._painter, self._conversation = painter, conversation
         self._queue: deque[Block] = deque()
+        self._held: float | None = None
+        """Since when the first block of the queue has been kept there for updates."""
+        self._aside: dict[Block, None] = {}
+        self._updates, self._waits = Updates(conversation.context), Waits(painter)
         self._waiting: dict[InteractiveBlock, None] = {}
         self._printed: dict[Block, object] = {}
         """How each block looked when it was printed."""
@@ -45,57 +60,122 @@ class Screen:
     def _hear(self, news: Block | Status) -> None:
         if isinstance(news, InteractiveBlock):  # drawn once decided; a card comes first
             self._waiting[news] = None
-            news.subscribe(partial(self._reprint_if_changed, news))
+            news.subscribe(partial(self._note_who_is_asked, news))
+            news.subscribe(partial(self._note_change, news))
         elif isinstance(news, Block):
+            self._printed.pop(news, None)  # a handler may return its block of an earlier turn
             self._queue.append(news)
             if not isinstance(news, TextBlock):
-                news.subscribe(partial(self._reprint_if_changed, news))
+                news.subscribe(partial(self._note_change, news))
         elif news is Status.STREAMING:
             self._queue += self._waiting
             self._waiting = {}
             self._start()
+        elif news is Status.AWAITING_INPUT:
+            self._pause()
         else:
-            self._stop(ended=news is not Status.AWAITING_INPUT)
+            self._end()
 
     def _start(self) -> None:
+        self._stop_drawing()
         turn = self._conversation.context.turn
         if self._echoed is not None and turn not in self._echoed:
             self._echoed.add(turn)
             self._painter.say(f"> {turn.say}\n", "bold")
-        if self._painter.is_terminal:
+        self._frame()
+
+    def _pause(self) -> None:
+        self._stop_drawing()
+        for block in [each for each in self._queue if self._updates.are_likely(each)]:
+            self._set_aside(block)
+        self._print_everything()
+        self._frame_of_a_pause()
+
+    def _end(self) -> None:
+        self._stop_drawing()
+        # Such as a client call that the server answered by itself.
+        self._queue += [b for b in self._waiting if isinstance(b, CallBlock) and b.result]
+        self._queue += self._aside
+        self._waiting, self._aside = {}, {}
+        self._print_everything()
+        self._updates.forget()
+
+    def _note_who_is_asked(self, block: InteractiveBlock) -> None:
+        self._waits.note(block)
+        if block.waiting_for == A_PERSON:  # the card needs the screen, and they need to see all
+            self._stop_drawing()
+            self._queue += self._aside
+            self._aside = {}
+            self._print_everything()
+
+    def _note_change(self, block: Block) -> None:
+        is_outdated = block in self._printed and self._printed[block] != _look(block)
+        if is_outdated or block not in self._printed:
+            self._updates.note(block, was_printed=is_outdated)
+        if is_outdated:
+            del self._printed[block]
+            self._queue.append(block)
+        elif block in self._aside and not self._updates.are_likely(block):  # a call has its result
+            del self._aside[block]
+            self._queue.append(block)
+
+    def _frame(self) -> None:
+        started = time.monotonic()
+        try:
+            if self._live:
+                self._live.update(self._spinner)  # or printing would draw the outdated tail again
+            self._print_finished(everything=False)
+            self._draw(self._unfinished(), [self._spinner])
+        finally:
+            self._schedule(self._frame, started)
+
+    def _frame_of_a_pause(self) -> None:
+        started = time.monotonic()
+        if not self._painter.is_terminal:
+            self._waits.say_once()
+        elif (lines := self._waits.lines()) or self._aside:
+            self._draw((), lines)
+        else:
+            self._stop_drawing()
+        self._schedule(self._frame_of_a_pause, started)
+
+    def _schedule(self, frame: Callable[[], None], last_started: float) -> None:
+        """A slow drawing is made less often, so that most of the time goes to reading events."""
+        seconds = max(_SECONDS_PER_FRAME, 2 * (time.monotonic() - last_started))
+        self._timer = asyncio.get_running_loop().call_later(seconds, frame)
+
+    def _draw(self, above: Iterable[Block], foot: Sequence[RenderableType]) -> None:
+        """Redraw the part of a terminal that has not been printed for good."""
+        if not self._painter.is_terminal:
+            return
+        if self._live is None:
             self._live = Live(
                 console=self._painter, auto_refresh=False, transient=True, vertical_overflow="crop"
             )
             self._live.start()
-        self._frame()
+        try:
+            blocks = [*above, *list(self._aside)[-_MOST_LIVE_BLOCKS:]]
+            self._live.update(Group(self._pictures(blocks), *foot), refresh=True)
+        except Exception:  # a renderer's fault, which printing the block will report
+            self._live.update(Group(*foot), refresh=True)
 
-    def _stop(self, ended: bool) -> None:
+    def _stop_drawing(self) -> None:
         if self._timer:
             self._timer.cancel()
         if self._live:
             self._live.update("")
             self._live.stop()
             self._live = None
-        if ended:  # such as a client call that the server answered by itself
-            self._queue += [b for b in self._waiting if isinstance(b, CallBlock) and b.result]
-            self._waiting = {}
+
+    def _unfinished(self) -> Iterable[Block]:
+        return self._queue if self._held else islice(self._queue, _MOST_LIVE_BLOCKS)
+
+    def _print_everything(self) -> None:
         self._print_finished(everything=True)
         for warning in self._conversation.context.turn.warnings:
             if warning not in self._warnings_shown:
                 self._warnings_shown.add(warning)
                 self._painter.say(f"warning: {warning}\n", "yellow")
-
-    def _frame(self) -> None:
-        self._timer = asyncio.get_running_loop().call_later(_SECONDS_PER_FRAME, self._frame)
-        if self._live:
-            self._live.update(self._spinner)  # or printing would draw the outdated tail again
-        self._print_finished(everything=False)
-        if self._live:
-            pictures = map(self._picture, islice(self._queue, _MOST_LIVE_BLOCKS))
-            try:
-                self._live.update(Group(*map(Filtered, pictures), self._spinner), refresh=True)
-            except Exception:  # a renderer's fault, which printing the block will report
-                self._live.update(self._spinner, refresh=True)
 
     def _print_finished(self, everything: bool) -> None:
         while self._queue:
@@ -105,13 +185,42 @@ class Screen:
             elif isinstance(block, TextBlock):
                 if not self._print_text(block, whole=everything or block.done):
                     return
-            elif everything or self._can_scroll_away(block):
+            elif not everything and self._keeps_its_place(block):
+                return
+            elif not everything and self._updates.are_likely(block):
+                self._aside[block] = None
+            else:
                 self._printed[block] = _look(block)
                 self._print(block)
-            else:
-                return
             self._queue.popleft()
-            self._paragraphs, self._pieces_read = Paragraphs(), 0
+            self._paragraphs, self._pieces_read, self._held = Paragraphs(), 0, None
+
+    def _set_aside(self, block: Block) -> None:
+        self._queue.remove(block)
+        self._aside[block], self._held = None, None
+
+    def _keeps_its_place(self, block: Block) -> bool:
+        """A block that may be updated holds back all that follows it, while there is room."""
+        if not self._updates.are_possible(block):
+            self._held = None
+            return not self._can_scroll_away(block)
+        self._held = self._held or time.monotonic()
+        if len(self._queue) == 1:
+            return True
+        if self._painter.is_terminal:
+            return self._fits_the_terminal()
+        return time.monotonic() - self._held < _SECONDS_HELD_IN_A_PIPE
+
+    def _fits_the_terminal(self) -> bool:
+        rows = self._painter.height - 2
+        characters = sum(len(each.text) for each in self._queue if isinstance(each, TextBlock))
+        if 2 * len(self._queue) > rows or characters > rows * self._painter.width:
+            return False  # known without drawing it all
+        try:
+            blocks = [*self._queue, *list(self._aside)[-_MOST_LIVE_BLOCKS:]]
+            return self._painter.as_text(self._pictures(blocks)).count("\n") <= rows
+        except PluginError:
+            return False
 
     def _can_scroll_away(self, block: Block) -> bool:
         """A call stays in view for its result, until something needs the room."""
@@ -129,16 +238,19 @@ class Screen:
             self._print(_saying(block, text))
         if whole:  # a snapshot can still correct it
             self._printed[block] = _look(block)
-            block.subscribe(partial(self._reprint_if_changed, block))
+            block.subscribe(partial(self._note_change, block))
         return whole
 
+    def _pictures(self, blocks: Iterable[Block]) -> RenderableType:
+        """Spaced as they will be printed, so that nothing jumps then."""
+        return Group(*(Group(self._picture(b), Text()) for b in blocks if not b.withdrawn))
+
     def _picture(self, block: Block) -> RenderableType:
-        if isinstance(block, TextBlock):
-            text = (
-                self._paragraphs.tail if block is self._queue[0] else "".join(block.pieces[-200:])
-            )
-            block = _saying(block, text)
-        return Group() if block.withdrawn else self._painter.picture(block)
+        if isinstance(block, TextBlock) and block is self._queue[0]:
+            block = _saying(block, self._paragraphs.tail)
+        elif isinstance(block, TextBlock) and not self._held:
+            block = _saying(block, "".join(block.pieces[-200:]))
+        return Filtered(self._painter.picture(block))
 
     def _print(self, block: Block) -> None:
         try:
@@ -146,11 +258,6 @@ class Screen:
         except PluginError as error:
             self._conversation.context.turn.errors.append(error)
             self._painter.say(block.summary())
-
-    def _reprint_if_changed(self, block: Block) -> None:
-        if block in self._printed and self._printed[block] != _look(block):
-            del self._printed[block]
-            self._queue.append(block)
 
 
 def _saying(block: TextBlock, text: str) -> TextBlock:
@@ -162,6 +269,6 @@ def _saying(block: TextBlock, text: str) -> TextBlock:
 def _look(block: Block) -> object:
     if isinstance(block, TextBlock | CallBlock | InteractiveBlock):
         return block.summary(), getattr(getattr(block, "inner", block), "result", None)
-    return repr(
-        [value for name, value in vars(block).items() if name not in ("done", "_subscribers")]
-    )
+    # A state block's `_read_state` tells its states apart, without reading them.
+    ignored = ("done", "_subscribers", "state" if isinstance(block, StateBlock) else "")
+    return repr([value for name, value in vars(block).items() if name not in ignored])
