@@ -18,8 +18,6 @@ def test_a_change_is_a_diff(tmp_path: Path) -> None:
     (tmp_path / "menu.txt").write_text("soup\nfish\n")
     assert " soup\n-fish\n+pasta\n" in shown(tmp_path, path="menu.txt", content="soup\npasta\n")
 
-
-def test_only_real_changes_are_shown(tmp_path: Path) -> None:
     (tmp_path / "Makefile").write_text("all:\n\tbuild\n\ttest\n")
     screen = shown(tmp_path, path="Makefile", content="all:\n\tbuild\n    test\n")
     assert " all:\n \\tbuild\n-\\ttest\n+    test\n" in screen
