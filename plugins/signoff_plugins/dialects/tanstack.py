@@ -1,5 +1,6 @@
 """TanStack AI: interrupts for approvals and client tools, in a stream that bends the run order."""
 
+import json
 from dataclasses import replace
 
 from signoff import (
@@ -78,7 +79,16 @@ class TanStack(Interrupts):
         }
         for interrupt in dig(continuation.ended, "outcome", "interrupts") or ():
             if self.is_client_call(interrupt) and interrupt.get("toolCallId") in results:
-                continuation.add_resume(interrupt["id"], results[interrupt["toolCallId"]])
+                continuation.add_resume(interrupt["id"], _output(results[interrupt["toolCallId"]]))
+
+    def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
+        """It answers 400 unless a tool message's content is text, and reads parts from metadata."""
+        return [
+            _with_parts_in_metadata(message)
+            if message["role"] == "tool" and isinstance(message["content"], list)
+            else message
+            for message in messages
+        ]
 
     def allows_outside_a_run(self, event: Obj, ended: Obj | None) -> bool:
         """It sends a tool's result before a resumed run starts, or after the step that called it.
@@ -95,6 +105,24 @@ class TanStack(Interrupts):
 
 def _kind(interrupt: Obj) -> Json:
     return dig(interrupt, "metadata", _BINDING, "kind")
+
+
+def _output(content: str | list[Obj]) -> Json:
+    """A tool message's content as TanStack spells it: a text part has `content`, not `text`."""
+    if isinstance(content, str):
+        return content
+    return [
+        {"type": "text", "content": part["text"]} if part["type"] == "text" else part
+        for part in content
+    ]
+
+
+def _with_parts_in_metadata(message: Obj) -> Obj:
+    """A tool message with content parts, as TanStack's own client sends it."""
+    parts = _output(message["content"])
+    metadata = message.get("metadata") or {}
+    own = (metadata.get("tanstack") or {}) | {"toolResult": {"id": message["id"], "content": parts}}
+    return message | {"content": json.dumps(parts), "metadata": metadata | {"tanstack": own}}
 
 
 def _approval(pause: Pause, call: Call, args: Json) -> Pause:
