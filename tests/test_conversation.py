@@ -21,14 +21,14 @@ def statuses_of(chat):
 
 
 PUBLIC = """
-    ABSENT Ability ActivityBlock AgentError Answer Approval Ask Block Call CallBlock Context
-    Continuation Conversation Decider Decision DecisionResult Dialect EndedRun Entry
-    ExpectationError Gateway Handler InputRequest InteractiveBlock Json NoticeBlock Obj Pause
-    PauseBlock PluginError PolicyError ProbeResult Problem Prompt ProtocolError ReasoningBlock
-    Renderer Reply Report Reporter Route RunError ScenarioResult SignoffError Spelling StateBlock
-    Status TextBlock ToolBlock TransportError Turn TurnResult UIActionBlock UnansweredError
-    UnclaimedBlock UsageError connect dig misfit pending resume run_scenario ui_action visible
-    without_calls Action ToolError Operator CommandLine parse_command_line
+    ABSENT Ability Action ActivityBlock AgentError Answer Approval Ask Block Call CallBlock
+    CallResult CommandLine Context Continuation Conversation Decider Decision DecisionResult Dialect
+    EndedRun Entry ExpectationError Gateway Handler InputRequest InteractiveBlock Json Keys
+    NoticeBlock Obj Operator PassRate Pause PauseBlock PluginError PolicyError ProbeResult Problem
+    Prompt ProtocolError ReasoningBlock Renderer Reply Report Reporter Route RunError ScenarioResult
+    SetupError SignoffError Spelling StateBlock Status TextBlock ToolBlock ToolError TransportError
+    Turn TurnResult UIActionBlock UnansweredError UnclaimedBlock UsageError connect dig misfit
+    parse_command_line pending resume run_scenario ui_action visible without_calls
 """
 
 

@@ -37,10 +37,12 @@ from .errors import PluginError as PluginError
 from .errors import PolicyError as PolicyError
 from .errors import ProtocolError as ProtocolError
 from .errors import RunError as RunError
+from .errors import SetupError as SetupError
 from .errors import SignoffError as SignoffError
 from .errors import TransportError as TransportError
 from .errors import UnansweredError as UnansweredError
 from .errors import UsageError as UsageError
+from .keys import Keys as Keys
 from .matching.operators import Operator as Operator
 from .matching.shell import CommandLine as CommandLine
 from .matching.shell import parse_command_line as parse_command_line
@@ -51,10 +53,12 @@ from .plugins.actions import ui_action as ui_action
 from .plugins.parts import Prompt as Prompt
 from .plugins.parts import Renderer as Renderer
 from .plugins.parts import Reporter as Reporter
+from .results.model import PassRate as PassRate
 from .results.model import ProbeResult as ProbeResult
 from .results.model import Problem as Problem
 from .results.model import Report as Report
 from .results.model import ScenarioResult as ScenarioResult
+from .results.turns import CallResult as CallResult
 from .results.turns import DecisionResult as DecisionResult
 from .results.turns import Entry as Entry
 from .results.turns import TurnResult as TurnResult

@@ -5,10 +5,11 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal, Unpack
 
 from signoff.conversation import Conversation
 from signoff.errors import UsageError
+from signoff.keys import Keys, Overrides, ResumeKeys
 from signoff.plugins.loader import PluginLoader
 from signoff.results.model import Problem, ScenarioResult, redacted, status_of
 from signoff.running.runner import run_alone
@@ -17,6 +18,9 @@ from signoff.running.selection import refuse_shared_threads, resolve_all
 from signoff.running.session import ScenarioRun, Session, require_url
 from signoff.running.suite import explain_withheld
 from signoff.scenario.cases import read_cases
+from signoff.scenario.defaults import Defaults
+from signoff.scenario.format import ScenarioSpec, Settings
+from signoff.scenario.origins import sources_for
 from signoff.scenario.resolve import resolve
 from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options, inline
@@ -52,21 +56,28 @@ class CasesResult(ScenarioResult):
 
 @asynccontextmanager
 async def connect(
-    url: str, *, park: str | PathLike[str] | None = None, **settings: Any
+    url: str | None = None, *, park: str | PathLike[str] | None = None, **keys: Unpack[Keys]
 ) -> AsyncIterator[Conversation]:
-    """Hold a conversation. `settings` are a scenario's keys, such as `headers` and `plugins`.
+    """Hold a conversation. `keys` are a scenario's, such as `headers` and `plugins`.
 
-    With `park`, it is kept in that file, for `resume`.
+    `config` names a signoff.yaml to take defaults from. With `park`, the conversation is kept in
+    that file, for `resume`.
     """
-    options, source = Options(), inline("connect()", url=url, **settings)
+    config = _path(keys.pop("config", None))
+    source = inline("connect()", url=url, **keys)
+    # The URL counts as --url does: it says where the file's own agent is today.
+    options = Options(inline("connect()", url=url), Defaults(config) if config else None)
     if source.spec.expect:
         raise UsageError("connect() takes no `expect`. Assert on the turns that `send` gives")
     async with PluginLoader() as loader, Session(options) as session, AsyncExitStack() as stack:
         scenario = await resolve(source, options, loader)
+        if not scenario.url:
+            raise UsageError("connect() needs the agent's URL, or a `config` that has it")
         if park:
             from signoff.parking import parked_run
 
-            parking = parked_run.park(Path(park), session, scenario, [source])
+            _flags, *sources = sources_for(source, options)
+            parking = parked_run.park(Path(park), session, scenario, sources)
             run = await stack.enter_async_context(_kept(parking))
         else:
             run = session.open(scenario)
@@ -78,15 +89,17 @@ async def connect(
 
 @asynccontextmanager
 async def resume(
-    path: str | PathLike[str], *, resend: bool = False, **settings: Any
+    path: str | PathLike[str], *, resend: bool = False, **keys: Unpack[ResumeKeys]
 ) -> AsyncIterator[Conversation]:
-    """Take up a parked conversation. `settings`, such as `headers`, beat those in its file.
+    """Take up a parked conversation. `keys`, such as `headers`, beat those in its file.
 
     Raises TransportError if an answer may have been sent, unless `resend` allows a `retry()`.
     """
     from signoff.parking import parked_run
 
-    async with _kept(parked_run.resumed(Path(path), inline("resume()", **settings)), resend) as run:
+    config = _path(keys.pop("config", None))
+    opening = parked_run.resumed(Path(path), inline("resume()", **keys), config)
+    async with _kept(opening, resend) as run:
         yield run.conversation
         if errors := await run.hooks.leave(is_judged=not run.driver.is_paused):
             raise errors[0]
@@ -107,19 +120,22 @@ async def _kept(
 async def run_scenario(
     path: str | PathLike[str],
     *,
-    config: str | PathLike[str] | None = None,
     policy: str | PathLike[str] | None = None,
     auto: Literal["approve", "reject"] | None = None,
-    **overrides: Any,
+    **overrides: Unpack[Overrides],
 ) -> ScenarioResult:
     """Run a scenario file as `signoff run` would. `overrides`, such as `url`, beat its keys.
 
     Raises UsageError for a bad file. Any other failure is in the result. For a file with
     `cases`, that sums them up, and has each in its `cases`.
     """
-    config_file, policy_file = (Path(file) if file else None for file in (config, policy))
-    options = Options.load(inline("run_scenario()", **overrides), config_file, policy_file, auto)
-    sources = read_cases(Path(path), options)
+    config = _path(overrides.pop("config", None))
+    # What signoff.yaml could also give works as a flag does. The rest replaces the file's own.
+    own_keys = ScenarioSpec.model_fields.keys() - Settings.model_fields.keys()
+    own = {key: value for key, value in overrides.items() if key in own_keys}
+    flags = inline("run_scenario()", **{k: v for k, v in overrides.items() if k not in own_keys})
+    options = Options.load(flags, config, _path(policy), auto)
+    sources = read_cases(Path(path), options, own)
     refuse_shared_threads(sources, options)
     async with PluginLoader() as loader:
         scenarios = await resolve_all(sources, options, loader)
@@ -131,3 +147,7 @@ async def run_scenario(
             last.problems += [redacted(Problem.of(error), redactor) for error in failures]
             last.status = status_of(last.problems)
     return CasesResult.of(results) if sources[0].case else results[0]
+
+
+def _path(given: str | PathLike[str] | None) -> Path | None:
+    return Path(given) if given else None

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from io import StringIO
-from typing import Any, Self, TypeAlias
+from pathlib import Path
+from typing import Self, TypeAlias, Unpack
 
 from starlette.routing import Route
 
@@ -14,10 +15,13 @@ from signoff.agents.server import Frame, application, endpoint, serving
 from signoff.api import connect
 from signoff.blocks.block import Block
 from signoff.blocks.turn import Turn
+from signoff.keys import Keys
 from signoff.plugins.loader import PluginLoader
 from signoff.redaction import Redactor
+from signoff.scenario.defaults import Defaults
+from signoff.scenario.origins import sources_for
 from signoff.scenario.resolve import declared_plugins
-from signoff.scenario.sources import inline
+from signoff.scenario.sources import Options, inline
 from signoff.terminal.painter import Painter
 from signoff.values import Obj
 
@@ -63,23 +67,25 @@ class ScriptedAgent:
         return iter(whole_run(request, reply(request) if callable(reply) else reply))
 
 
-def converse(url: str, *messages: str, **settings: Any) -> Turn:
+def converse(url: str | None, *texts: str, **keys: Unpack[Keys]) -> Turn:
     """Send messages in one conversation, and give the last turn. Takes what `connect` takes."""
 
     async def talk() -> Turn:
-        async with connect(url, **settings) as conversation:
-            return [await conversation.send(message) for message in messages][-1]
+        async with connect(url, **keys) as conversation:
+            return [await conversation.send(text) for text in texts][-1]
 
     return asyncio.run(talk())
 
 
-def render(block: Block, *, width: int = 80, **settings: Any) -> str:
+def render(block: Block, *, width: int = 80, **keys: Unpack[Keys]) -> str:
     """A block as the terminal would show it, without colour. Pass `plugins` for their renderers."""
-    output = StringIO()
+    output, config = StringIO(), keys.pop("config", None)
+    options = Options(defaults=Defaults(Path(config)) if config else None)
+    sources = sources_for(inline("render()", **keys), options)
 
     async def draw() -> None:
         async with PluginLoader() as loader:
-            plugins = await declared_plugins([inline("render()", **settings)], loader)
+            plugins = await declared_plugins(sources, loader)
             painter = Painter(plugins.renderers, Redactor(), output, width)
             painter.show(painter.picture(block))
 

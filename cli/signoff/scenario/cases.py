@@ -30,9 +30,13 @@ class _AnyName:
         return True
 
 
-def read_cases(path: Path, options: Options) -> list[Source[ScenarioSpec]]:
-    """A file without `cases` gives one scenario."""
+def read_cases(
+    path: Path, options: Options, overrides: Obj | None = None
+) -> list[Source[ScenarioSpec]]:
+    """A file without `cases` gives one scenario. `overrides` replace its keys."""
     document = Document.read(path)
+    if overrides and isinstance(document.value, dict):
+        document = document.updated(overrides)
     files = options.defaults_beside(document)
     has_own = isinstance(document.value, dict) and bool(document.value.keys() & {"vars", "cases"})
     if has_own:

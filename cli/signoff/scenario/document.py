@@ -4,6 +4,7 @@ PyYAML parses. Its loaders follow YAML 1.1 (`no` is false), let a repeated key w
 without limit and forget positions, so the values are built here from its events.
 """
 
+import json
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ import yaml
 from signoff.errors import Place, UsageError
 from signoff.files import read_text
 from signoff.redaction import CREDENTIAL_NAME, MASK
-from signoff.values import Json
+from signoff.values import Json, Obj
 
 MAX_FILE_BYTES = 10 << 20
 MAX_DEPTH = 100
@@ -93,6 +94,15 @@ class Document:
         value = {key: item for key, item in self.value.items() if key not in keys}
         children = self._children | {id(value): self._children[id(self.value)]}
         return Document(self.file, value, self.source, children)
+
+    def updated(self, keys: Obj) -> "Document":
+        """A copy with these keys in its mapping. They count as one more line at its end."""
+        line = json.dumps(keys, ensure_ascii=False, default=str)
+        added = Document.parse(self.file, "\n" * len(self._lines) + line)
+        value = self.value | added.value
+        children = added._children | self._children
+        children[id(value)] = self.children(self.value) | added.children(added.value)
+        return Document(self.file, value, f"{self.source}\n{line}", children)
 
     def rewritten(
         self, change: Callable[[Node, KeyPath], Node], rename: Callable[[str, KeyPath], str]
