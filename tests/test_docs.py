@@ -7,48 +7,51 @@ import httpx
 import pytest
 import yaml
 
+import signoff
+import signoff.testing
 from signoff.agents.demo import demo_app
 from signoff.agents.server import serving
+from signoff.plugins.hooks import NAMES as HOOKS
 from tests.interop import tables
 from tests.support import ROOT
 from tests.support.command import BIN, free_port
 from tests.support.diagram import state_diagram
+from tests.support.docs import blocks, run_page, write_files
 from tests.support.terminal import Terminal
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUNNABLE = [
+    *("configuration", "dialects", "parking", "plugins", "python", "renderers", "rules"),
+    *("scenarios", "suites"),
+]
+TYPED = ["dialects", "plugins", "renderers"]
 
 
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
-
-
-def write_files(project, page):
-    """Each example that starts with a file's name in a comment."""
-    for code in blocks(page, "(?:python|yaml)"):
-        if name := re.match(r"# (\w+\.(py|yaml))\n", code):
-            project.write(name[1], code)
-
-
-@pytest.mark.parametrize(
-    "page",
-    [
-        "docs/plugins.md",
-        "docs/python.md",
-        "docs/scenarios.md",
-        "docs/rules.md",
-        "docs/suites.md",
-        "docs/parking.md",
-        "docs/configuration.md",
-    ],
-)
-def test_every_command_on_the_page_works(project, page):
-    write_files(project, page)
-    script = "".join(blocks(page, "sh"))
-    outcome = project.signoff(
-        "-ec", script, program="sh", env={"PATH": f"{BIN}:{os.environ['PATH']}"}
-    )
+@pytest.mark.parametrize("page", RUNNABLE)
+def test_every_command_on_the_page_works_and_prints_what_is_shown(project, page):
+    outcome, commands = run_page(project, f"docs/{page}.md")
     assert outcome.code == 0, outcome.output
-    assert outcome.out
+    assert outcome.output
+    for command in commands:
+        assert command.is_true_to_life, f"$ {command.text}\n{command.printed}"
+
+
+def test_the_python_examples_pass_strict_mypy(project):
+    for page in TYPED:
+        write_files(project, f"docs/{page}.md")
+    outcome = project.signoff("--strict", ".", program=BIN / "mypy")
+    assert outcome.code == 0, outcome.output
+
+
+def test_every_public_name_and_hook_is_in_the_reference():
+    in_code = " ".join(re.findall(r"`[^`]+`", (ROOT / "docs/api.md").read_text()))
+    names = {*signoff.__all__, *signoff.testing.__all__, *HOOKS}
+    assert names - set(re.findall(r"\w+", in_code)) == set()
+
+
+def test_every_member_of_a_dialect_is_described():
+    rows = re.findall(r"(?m)^\| `(\w+)", (ROOT / "docs/dialects.md").read_text())
+    assert {name for name in dir(signoff.Dialect) if name[0] != "_"} - set(rows) == set()
 
 
 def test_the_scenarios_on_the_other_pages(project):
@@ -62,7 +65,7 @@ def test_the_scenarios_on_the_other_pages(project):
     ("typed", "reply"), [("a.txt", "I deleted a.txt."), ("y", "I kept a.txt.")]
 )
 def test_the_renderer_that_asks(project, typed, reply):
-    write_files(project, "docs/plugins.md")
+    write_files(project, "docs/renderers.md")
     with Terminal(
         project.folder, "chat", "demo", "--plugin", "careful.py", "-m", "delete a.txt"
     ) as terminal:

@@ -44,7 +44,7 @@ class InteractiveBlock(Block, ABC):
     doubt: str | None = None
     """If a rule could not be evaluated for it: which, and why."""
     waiting_for: str | None = None
-    """The name of the decider that is being asked about it."""
+    """The name of the decider that is being asked about it, or `a person`."""
     batch: Sequence["InteractiveBlock"] = ()
     """All the blocks that wait with this one."""
     position: tuple[int, int] = (1, 1)
