@@ -147,6 +147,30 @@ def test_everything_is_left_after_a_signal(project, trace, stop):
     assert trace()[-2:] == ["leave:1", "stop"]
 
 
+@pytest.mark.parametrize("args", [["check", "a.yaml"], ["plugins"], ["chat", "demo", "-m", "hi"]])
+@pytest.mark.parametrize("step", ["starting", "stopping"])
+def test_a_signal_never_skips_a_lifespans_clean_up(project, trace, args, step):
+    project.write("tracer.py", TRACER + f"""
+@asynccontextmanager
+async def signoff_lifespan():
+    try:
+        note("starting")
+        await asyncio.sleep({60 if step == "starting" else 0})
+        yield asyncio.get_running_loop()
+    finally:
+        note("stopping")
+        await asyncio.sleep(1)
+        note("stop")
+""")  # fmt: skip
+    project.write("a.yaml", SCENARIO)
+    with project.started(*args) as process:
+        while step not in trace() and process.poll() is None:
+            time.sleep(0.02)
+        process.terminate()
+        assert process.wait(30) in (0, 130)
+    assert trace()[-1] == "stop"
+
+
 def test_a_new_chat_is_a_new_conversation(project, trace):
     with Terminal(project.folder, "chat", "demo") as terminal:
         terminal.wait_for("/help for commands")

@@ -12,6 +12,7 @@ from typer import Exit
 
 from signoff.results.model import Report
 from signoff.running.runner import result_of
+from signoff.running.signals import unless_interrupted
 from signoff.sanitize import for_log
 from signoff.terminal.chat_session import ChatSession
 
@@ -24,7 +25,7 @@ def converse(
     """Do the work, and exit with its code. `inputs` are files that no report may replace."""
     exit_code = 0
     with _reporting(json, [each for each in inputs if each]) as report:
-        exit_code = asyncio.run(work(report))
+        exit_code = asyncio.run(unless_interrupted(work(report)))
     raise Exit(max(exit_code, report.exit_code))
 
 
@@ -33,12 +34,14 @@ async def play_and_report(
 ) -> int:
     """Play turns until one fails, and give the exit code."""
     started, exit_code = time.monotonic(), 0
-    for step in steps:
-        if exit_code := await chat.play(step):
-            break
-    exit_code = max(exit_code, await chat.finish())
-    report.seconds = round(time.monotonic() - started, 4)
-    report.scenarios.append(result_of(chat.run.scenario, chat.run, chat.errors, report.seconds))
+    try:
+        for step in steps:
+            if exit_code := await chat.play(step):
+                break
+        exit_code = max(exit_code, await chat.finish())
+    finally:
+        report.seconds = round(time.monotonic() - started, 4)
+        report.scenarios.append(result_of(chat.run.scenario, chat.run, chat.errors, report.seconds))
     return exit_code
 
 

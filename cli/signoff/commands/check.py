@@ -19,6 +19,7 @@ def check(
 
     from signoff.plugins.loader import PluginLoader
     from signoff.running.selection import Filter, resolve_all, select
+    from signoff.running.signals import unless_interrupted
     from signoff.sanitize import for_log
     from signoff.scenario.resolve import Scenario
     from signoff.scenario.sources import Options
@@ -32,7 +33,7 @@ def check(
         async with PluginLoader() as loader:
             return await resolve_all(sources, options, loader)
 
-    scenarios = asyncio.run(resolved())
+    scenarios = asyncio.run(unless_interrupted(resolved()))
     for scenario in scenarios:
         for withheld in scenario.withheld:
             print(for_log(f"note: for {scenario.file}, {withheld}"))

@@ -29,7 +29,7 @@ from signoff.redaction import Redactor
 from signoff.results.model import Problem, Report, redacted
 from signoff.running.selection import each, resolve_all
 from signoff.running.session import Session, require_url
-from signoff.running.signals import STOP_SIGNALS, until_interrupted
+from signoff.running.signals import unless_interrupted
 from signoff.sanitize import for_log
 from signoff.scenario.format import ScenarioSpec
 from signoff.scenario.resolve import Scenario, is_demo
@@ -86,14 +86,7 @@ class Job:
 
     def wait_for(self, step: Coroutine[Any, Any, _T]) -> _T:
         """Do a step on the job's event loop. Raises InterruptionError if a signal stops it."""
-        results: list[_T] = []
-
-        async def keep_result() -> None:
-            results.append(await step)
-
-        if not self._runner.run(until_interrupted(keep_result(), *STOP_SIGNALS)):
-            raise InterruptionError("interrupted")
-        return results[0]
+        return self._runner.run(unless_interrupted(step))
 
     def prepare(self, scenarios: Sequence[Scenario], session: Session) -> None:
         """The last checks before anything is sent."""

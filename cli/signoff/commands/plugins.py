@@ -26,6 +26,7 @@ def plugins(
 
     from signoff.plugins.listing import listing
     from signoff.plugins.loader import PluginLoader
+    from signoff.running.signals import unless_interrupted
     from signoff.sanitize import for_log
     from signoff.scenario.cases import read_cases
     from signoff.scenario.origins import sources_for, withheld_notes
@@ -43,7 +44,7 @@ def plugins(
             for note in withheld_notes(sources, loaded):
                 print(f"\nnote: {note}")
 
-    asyncio.run(show())
+    asyncio.run(unless_interrupted(show()))
 
 
 @app.command()

@@ -7,6 +7,8 @@ from typing import Any
 from signoff.errors import describe
 from signoff.plugin_calls import run_bounded
 
+_SECONDS_TO_CLEAN_UP = 10
+
 
 class HeldOpen:
     """A context manager that a task of its own keeps open.
@@ -17,7 +19,7 @@ class HeldOpen:
     """
 
     def __init__(self, manager: object, timeout: float) -> None:
-        """`timeout` bounds entering it, and again leaving it."""
+        """`timeout` bounds entering it, and leaving it unless that is too short to clean up."""
         if not isinstance(manager, AbstractAsyncContextManager):
             raise TypeError(f"expected an async context manager, got {manager!r}")
         self._timeout = timeout
@@ -31,13 +33,13 @@ class HeldOpen:
             return await run_bounded(self._until_entered, self._timeout)
         except BaseException:
             self._task.cancel()
-            await asyncio.wait([self._task], timeout=self._timeout)
+            await asyncio.wait([self._task], timeout=_SECONDS_TO_CLEAN_UP)
             raise
 
     async def leave(self) -> None:
         """Raises what the plugin raised since it was entered."""
         self._leaving.set()
-        await run_bounded(self._until_left, self._timeout)
+        await run_bounded(self._until_left, max(self._timeout, _SECONDS_TO_CLEAN_UP))
 
     async def _hold(self, manager: AbstractAsyncContextManager[object]) -> None:
         try:
@@ -57,7 +59,13 @@ class HeldOpen:
         return self._entered.result()
 
     async def _until_left(self) -> None:
-        await self._task
+        try:
+            await asyncio.shield(self._task)
+        except asyncio.CancelledError:
+            # A Ctrl-C that happens to come now must not cut the clean-up short.
+            await asyncio.wait([self._task], timeout=_SECONDS_TO_CLEAN_UP)
+            self._task.cancel()
+            raise
 
 
 def _first_in(error: BaseException) -> BaseException:

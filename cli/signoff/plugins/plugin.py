@@ -12,9 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 from signoff.blocks.handlers import LoadedHandler
 from signoff.dialects.dialect import Dialect
 from signoff.driver.deciders import LoadedDecider
-from signoff.errors import UsageError, describe
+from signoff.errors import SignoffError, UsageError, describe
 from signoff.matching.operators import Operator
 from signoff.matching.syntax import OPERATORS
+from signoff.plugin_calls import TookTooLong
 from signoff.plugins.actions import action_of
 from signoff.plugins.finding import Found
 from signoff.plugins.hooks import PREFIX
@@ -70,8 +71,11 @@ class Plugin:
         try:
             yield
         except (Exception, SystemExit) as error:
-            is_plain = isinstance(error, TypeError | pluggy.PluginValidationError)
-            cause = " ".join(str(error).split()) if is_plain else describe(error)
+            cause = describe(error)
+            if isinstance(error, TypeError | pluggy.PluginValidationError):
+                cause = " ".join(str(error).split())
+            elif isinstance(error, SignoffError | TookTooLong):
+                cause = str(error)
             words = f"the plugin {self.name} ({self.origin}) cannot be used: {where}{cause}"
             raise UsageError(words) from error
 

@@ -3,10 +3,26 @@
 import asyncio
 import signal
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, TypeVar
+
+from signoff.errors import InterruptionError
+
+_T = TypeVar("_T")
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 """Left to themselves, these end the process at once, with the terminal as it happens to be."""
+
+
+async def unless_interrupted(work: Coroutine[Any, Any, _T]) -> _T:
+    """The work's result. If a signal comes, it cleans up, and InterruptionError is raised."""
+    results: list[_T] = []
+
+    async def keep_result() -> None:
+        results.append(await work)
+
+    if not await until_interrupted(keep_result(), *STOP_SIGNALS):
+        raise InterruptionError("interrupted")
+    return results[0]
 
 
 async def until_interrupted(work: Coroutine[Any, Any, object], *more: signal.Signals) -> bool:

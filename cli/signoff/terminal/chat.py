@@ -13,8 +13,7 @@ from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.shortcuts import CompleteStyle
 
 from signoff.attachments import Attachment
-from signoff.errors import InterruptionError, TransportError, UsageError, did_you_mean
-from signoff.running.signals import STOP_SIGNALS, until_interrupted
+from signoff.errors import TransportError, UsageError, did_you_mean
 from signoff.scenario.resolve import check_header
 from signoff.terminal.chat_session import ChatSession
 from signoff.terminal.keyboard import confirm, silenced, with_alt_enter
@@ -64,10 +63,6 @@ class Chat:
         return self._session.painter
 
     async def run(self) -> None:
-        if not await until_interrupted(self._converse(), *STOP_SIGNALS):
-            raise InterruptionError("interrupted")
-
-    async def _converse(self) -> None:
         self._painter.say(f"{self._session.run.scenario.url} · /help for commands\n", "dim")
         if self._first:
             await self._play(self._first)

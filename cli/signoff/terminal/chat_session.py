@@ -12,7 +12,7 @@ from signoff.errors import InterruptionError, SignoffError, UsageError, WaitingE
 from signoff.files import write_atomically
 from signoff.running.runner import interruption
 from signoff.running.session import ScenarioRun, Session
-from signoff.running.signals import STOP_SIGNALS, until_interrupted
+from signoff.running.signals import until_interrupted
 from signoff.scenario.format import Settings
 from signoff.scenario.resolve import Scenario
 from signoff.scenario.saving import as_scenario
@@ -55,7 +55,8 @@ class ChatSession:
     async def finish(self) -> int:
         """Leave the plugins' hooks, say what they raised, and give the exit code for it."""
         is_left_for_later = self.parked is not None and self.run.driver.is_paused
-        errors = await self.run.hooks.leave(is_judged=not is_left_for_later)
+        was_interrupted = any(isinstance(error, InterruptionError) for error in self.errors)
+        errors = await self.run.hooks.leave(is_judged=not (is_left_for_later or was_interrupted))
         self.errors += errors
         return self._report(errors)
 
@@ -91,8 +92,16 @@ class ChatSession:
             except SignoffError as error:
                 errors.extend(context.turn.errors if error in context.turn.errors else [error])
 
-        if not await until_interrupted(attempt(), *STOP_SIGNALS):
-            errors += [interruption(self.run), *context.turn.errors]
+        is_interrupted = True
+        try:
+            is_interrupted = not await until_interrupted(attempt())
+        finally:  # also when a signal ends the whole command
+            if is_interrupted:
+                errors += [interruption(self.run), *context.turn.errors]
+            exit_code = self._conclude(errors)
+        return exit_code
+
+    def _conclude(self, errors: list[SignoffError]) -> int:
         if self.parked and self.parked.stopped(errors):
             errors = [self.parked.waiting_error(errors)]
         elif self.parked:

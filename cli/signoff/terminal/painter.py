@@ -131,7 +131,8 @@ def _draw(block: Block, renderers: Iterable[Renderer[Any]]) -> RenderableType:
 
 def _verdict(decision: Decision) -> Text:
     mark, colour = _MARKS[decision.status]
-    words = f"{mark} {decision.status} by {decision.by.replace('person', 'you', 1)}"
+    who = decision.by.replace("person", "you") if decision.is_by_a_person else decision.by
+    words = f"{mark} {decision.status} by {who}"
     if decision.edited_args is not None:
         words += ", as edited"
     if decision.reason:

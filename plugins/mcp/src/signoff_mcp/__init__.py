@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Self
 
 from ag_ui.core import ContentPart
-from mcp import Client, MCPError, Tool
+from mcp import Client, MCPError, StdioServerParameters, Tool, stdio_client
 from mcp.types import INVALID_PARAMS
 from pydantic import BaseModel, HttpUrl, field_validator, model_validator
 
 import signoff
 from signoff_mcp.content import content_of
 from signoff_mcp.log import Log, open_log
-from signoff_mcp.process import start
 
 
 class Settings(BaseModel, extra="forbid"):
@@ -94,7 +93,9 @@ def _client(settings: Settings, log: Log) -> Client:
     if settings.url:
         # Kept open, a network error fails the call that met it, rather than the lifespan.
         return Client(str(settings.url), keep_open_on_network_error=True)
-    return Client(start(settings.command, settings.env, log.file))
+    program, *args = settings.command
+    server = StdioServerParameters(command=program, args=args, env=settings.env)
+    return Client(stdio_client(server, errlog=log.file))
 
 
 async def _list_tools(client: Client) -> list[Tool]:

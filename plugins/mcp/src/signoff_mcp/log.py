@@ -30,8 +30,9 @@ class Log:
         return signoff.PluginError(signoff.visible("\n  | ".join(lines)))
 
     def _tail(self) -> list[str]:
-        size = os.fstat(self.file.fileno()).st_size
-        tail = os.pread(self.file.fileno(), _TAIL_BYTES, max(0, size - _TAIL_BYTES))
+        with Path(self.file.name).open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            tail = log.read()
         return tail.decode(errors="replace").splitlines()[-_TAIL_LINES:]
 
 
