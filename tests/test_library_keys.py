@@ -7,13 +7,13 @@ import pytest
 
 import signoff
 from signoff.keys import Overrides
-from signoff.testing import ScriptedAgent, converse, fails
+from signoff.testing import ScriptedAgent, converse, fails, render
 from tests.support.library import APPROVE, ASKS, DONE, payloads
 
 
 def test_the_typed_keys_are_those_of_the_format(project):
     in_the_format = json.loads(project.signoff("schema").out)["properties"].keys()
-    assert Overrides.__optional_keys__ ^ in_the_format == {"config", "policy"}
+    assert Overrides.__optional_keys__ ^ in_the_format == {"auto", "config", "policy"}
 
 
 def test_run_scenario_can_replace_the_turns_and_the_cases(project):
@@ -46,3 +46,11 @@ def test_a_run_error_can_be_caught():
     with ScriptedAgent(fails("overloaded")) as agent, pytest.raises(signoff.RunError) as caught:
         converse(agent.url, "go")
     assert caught.value.agent_message == "overloaded"
+
+
+def test_one_set_of_keys_serves_converse_render_and_run_scenario(project):
+    keys = {"auto": "approve", "redact": ["path"], "policy": [{"tool": "other", "do": "reject"}]}
+    turn = converse("demo", "delete diary.txt", **keys)
+    assert (turn.text, "diary" in render(turn.calls[0], **keys)) == ("I deleted diary.txt.", False)
+    path = project.write("a.yaml", "url: demo\npolicy: [{do: fail}]\nturns: [{say: delete a.txt}]")
+    assert asyncio.run(signoff.run_scenario(path, **keys)).passed

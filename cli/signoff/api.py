@@ -24,6 +24,7 @@ from signoff.scenario.origins import sources_for
 from signoff.scenario.resolve import resolve
 from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options, inline
+from signoff.values import Obj
 
 if TYPE_CHECKING:
     from signoff.parking.parked_run import ParkedRun
@@ -63,10 +64,10 @@ async def connect(
     `config` names a signoff.yaml to take defaults from. With `park`, the conversation is kept in
     that file, for `resume`.
     """
-    config = _path(keys.pop("config", None))
+    config, auto = _path(keys.pop("config", None)), _auto(keys.pop("auto", None))
     source = inline("connect()", url=url, **keys)
     # The URL counts as --url does: it says where the file's own agent is today.
-    options = Options(inline("connect()", url=url), Defaults(config) if config else None)
+    options = Options(inline("connect()", url=url), Defaults(config) if config else None, auto=auto)
     if source.spec.expect:
         raise UsageError("connect() takes no `expect`. Assert on the turns that `send` gives")
     async with PluginLoader() as loader, Session(options) as session, AsyncExitStack() as stack:
@@ -97,8 +98,8 @@ async def resume(
     """
     from signoff.parking import parked_run
 
-    config = _path(keys.pop("config", None))
-    opening = parked_run.resumed(Path(path), inline("resume()", **keys), config)
+    config, auto = _path(keys.pop("config", None)), _auto(keys.pop("auto", None))
+    opening = parked_run.resumed(Path(path), inline("resume()", **keys), config, auto=auto)
     async with _kept(opening, resend) as run:
         yield run.conversation
         if errors := await run.hooks.leave(is_judged=not run.driver.is_paused):
@@ -120,8 +121,7 @@ async def _kept(
 async def run_scenario(
     path: str | PathLike[str],
     *,
-    policy: str | PathLike[str] | None = None,
-    auto: Literal["approve", "reject"] | None = None,
+    policy: str | PathLike[str] | list[Obj] | None = None,
     **overrides: Unpack[Overrides],
 ) -> ScenarioResult:
     """Run a scenario file as `signoff run` would. `overrides`, such as `url`, beat its keys.
@@ -129,11 +129,13 @@ async def run_scenario(
     Raises UsageError for a bad file. Any other failure is in the result. For a file with
     `cases`, that sums them up, and has each in its `cases`.
     """
-    config = _path(overrides.pop("config", None))
+    config, auto = _path(overrides.pop("config", None)), _auto(overrides.pop("auto", None))
     # What signoff.yaml could also give works as a flag does. The rest replaces the file's own.
     own_keys = ScenarioSpec.model_fields.keys() - Settings.model_fields.keys()
     own = {key: value for key, value in overrides.items() if key in own_keys}
     flags = inline("run_scenario()", **{k: v for k, v in overrides.items() if k not in own_keys})
+    if isinstance(policy, list):
+        own["policy"], policy = policy, None
     options = Options.load(flags, config, _path(policy), auto)
     sources = read_cases(Path(path), options, own)
     refuse_shared_threads(sources, options)
@@ -151,3 +153,9 @@ async def run_scenario(
 
 def _path(given: str | PathLike[str] | None) -> Path | None:
     return Path(given) if given else None
+
+
+def _auto(given: Literal["approve", "reject"] | None) -> Literal["approve", "reject"] | None:
+    if given not in ("approve", "reject", None):
+        raise UsageError(f"`auto` must be approve or reject, not {given!r}")
+    return given

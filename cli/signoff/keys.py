@@ -1,13 +1,14 @@
 """A scenario's keys as keyword arguments, so that a type checker can check them."""
 
 from os import PathLike
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from signoff.values import Json, Obj
 
 
 class _SharedKeys(TypedDict, total=False):
     config: str | PathLike[str] | None
+    auto: Literal["approve", "reject"] | None
     agent: str | None
     headers: dict[str, str]
     plugins: list[str]
@@ -35,7 +36,7 @@ class _SharedKeys(TypedDict, total=False):
 
 
 class Keys(_SharedKeys, total=False):
-    """What `connect` takes: the keys of signoff.yaml, and `config` for such a file."""
+    """What `connect` takes: the keys of signoff.yaml, `config` for such a file, and `auto`."""
 
     policy: list[Obj]
 
@@ -47,7 +48,7 @@ class ResumeKeys(Keys, total=False):
 
 
 class Overrides(_SharedKeys, total=False):
-    """What `run_scenario` takes in place of a file's keys. Its `policy` is a file."""
+    """What `run_scenario` takes in place of a file's keys. Its `policy` can also be a file."""
 
     url: str | None
     expect: Obj

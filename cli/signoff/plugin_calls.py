@@ -5,9 +5,10 @@ import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
 from itertools import takewhile
 from traceback import walk_tb
-from typing import Any, get_type_hints
+from typing import Annotated, Any, TypeGuard, get_args, get_origin
 
 from signoff.errors import InternalError, PluginError, SignoffError, UsageError, describe
 
@@ -23,8 +24,16 @@ def name_of(code: object) -> str:
 
 def first_parameter_type(function: Callable[..., Any]) -> Any:
     """Its annotation, by which a handler or a decider says what it is to be offered."""
-    first = next(iter(inspect.signature(function).parameters), "")
-    return get_type_hints(function).get(first) if inspect.isroutine(function) else None
+    first = next(iter(inspect.signature(function, eval_str=True).parameters.values()), None)
+    if first is None or first.annotation is first.empty:
+        return None
+    is_annotated = get_origin(first.annotation) is Annotated
+    return get_args(first.annotation)[0] if is_annotated else first.annotation
+
+
+def is_a_fault(error: BaseException | None) -> TypeGuard[BaseException]:
+    """Whether plugin code failed. `exit()` and `pytest.fail()` do not raise an Exception."""
+    return not isinstance(error, asyncio.CancelledError | KeyboardInterrupt | GeneratorExit | None)
 
 
 class wrap_plugin_errors:
@@ -39,7 +48,7 @@ class wrap_plugin_errors:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         # A UsageError says that nothing was sent, which is no longer so.
         passes = isinstance(error, SignoffError) and not isinstance(error, UsageError)
-        if isinstance(error, Exception | SystemExit) and not passes:
+        if is_a_fault(error) and not passes:
             if not _involves_a_plugin(error):
                 raise InternalError(error) from error
             raise PluginError(f"{self._culprit} raised {describe(error)}") from error
@@ -72,6 +81,10 @@ async def run_bounded(function: Callable[[], Any], seconds: float) -> Any:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         raise RuntimeError("something that it waited for was cancelled") from None
+    except BaseException as error:
+        if isinstance(error, Exception) or not is_a_fault(error):
+            raise
+        raise RuntimeError(describe(error)) from error
 
 
 async def _in_thread(function: Callable[[], Any]) -> Any:
@@ -82,10 +95,9 @@ async def _in_thread(function: Callable[[], Any]) -> Any:
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(function())
-            except (SystemExit, StopIteration) as stop:  # neither can cross into a coroutine
-                future.set_exception(RuntimeError(describe(stop)))
-            except Exception as error:
-                future.set_exception(error)
+            except BaseException as error:
+                can_be_awaited = isinstance(error, Exception) and type(error) is not StopIteration
+                future.set_exception(error if can_be_awaited else RuntimeError(describe(error)))
 
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
     return await asyncio.wrap_future(future)

@@ -17,10 +17,9 @@ from signoff.blocks.block import Block
 from signoff.blocks.turn import Turn
 from signoff.keys import Keys
 from signoff.plugins.loader import PluginLoader
-from signoff.redaction import Redactor
 from signoff.scenario.defaults import Defaults
-from signoff.scenario.origins import sources_for
-from signoff.scenario.resolve import declared_plugins
+from signoff.scenario.resolve import resolve
+from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options, inline
 from signoff.terminal.painter import Painter
 from signoff.values import Obj
@@ -80,13 +79,14 @@ def converse(url: str | None, *texts: str, **keys: Unpack[Keys]) -> Turn:
 def render(block: Block, *, width: int = 80, **keys: Unpack[Keys]) -> str:
     """A block as the terminal would show it, without colour. Pass `plugins` for their renderers."""
     output, config = StringIO(), keys.pop("config", None)
+    keys.pop("auto", None)
     options = Options(defaults=Defaults(Path(config)) if config else None)
-    sources = sources_for(inline("render()", **keys), options)
+    source = inline("render()", **keys)
 
     async def draw() -> None:
         async with PluginLoader() as loader:
-            plugins = await declared_plugins(sources, loader)
-            painter = Painter(plugins.renderers, Redactor(), output, width)
+            scenario = await resolve(source, options, loader)
+            painter = Painter(scenario.plugins.renderers, redactor_for(scenario), output, width)
             painter.show(painter.picture(block))
 
     with ThreadPoolExecutor(1) as thread:  # the caller may be in an event loop already

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 import signoff
 from signoff.testing import ScriptedAgent, approval, calls, pauses, returns, says
 from tests.support.library import ASKS, DONE, fails_with, in_a_loop, payloads, play
@@ -83,3 +85,38 @@ async def test_the_callers_answer_ends_the_wait(project):
                     await block.until(lambda block=block: block.waiting_for == "p:decide")
                     await asyncio.to_thread(block.reject)
     assert payloads(agent.requests) == [{"approved": False}]
+
+
+@pytest.mark.parametrize("decide", ["partial(approve, 1)", "Approver()"])
+def test_the_annotation_counts_on_any_callable(project, decide):
+    body = f"""
+from functools import partial
+def approve(resource, block: signoff.Approval):
+    return signoff.Decision("approved")
+class Approver:
+    def __call__(self, block: "signoff.Approval"):
+        return signoff.Decision("approved")
+decide = {decide}
+"""
+    tools = [{"name": "wipe", "confirm": True}]
+    with ScriptedAgent(calls("wipe", {}), says("OK")) as agent:
+        result = play(agent.url, plugins=plugin(project, body), client_tools=tools, auto="reject")
+    assert result.turns[0].approvals[0].status == "rejected"
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_a_decider_cannot_approve_what_a_rule_leaves_to_a_person(project, kind):
+    body = f"{kind} decide(block):\n    for each in block.batch:\n        each.approve()"
+    with ScriptedAgent(TWO) as agent:
+        policy = [{"args": {"path": "a"}, "do": "ask"}]
+        result = play(agent.url, plugins=plugin(project, body), policy=policy)
+    assert fails_with(result, "plugin", "must return its Decision")
+    assert len(agent.requests) == 1
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_pytest_fail_in_a_decider_fails_its_scenario(project, kind):
+    body = f"import pytest\n{kind} decide(block):\n    pytest.fail('not today')"
+    with ScriptedAgent(ASKS) as agent:
+        result = play(agent.url, plugins=plugin(project, body), timeout=20)
+    assert fails_with(result, "plugin", "Failed: not today")

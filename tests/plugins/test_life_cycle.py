@@ -8,7 +8,7 @@ import time
 import pytest
 
 import signoff
-from signoff.testing import ScriptedAgent, converse, fails
+from signoff.testing import ScriptedAgent, converse, fails, says
 from tests.support.command import BIN
 from tests.support.library import APPROVE, ASKS, DONE, in_a_loop, payloads
 from tests.support.terminal import Terminal
@@ -216,3 +216,29 @@ async def test_a_decision_is_heard_once_however_often_it_is_sent(project, trace)
                 await chat.send("go")
             await chat.retry()
     assert (len(payloads(agent.requests)), trace().count("delete_file:approved")) == (2, 1)
+
+
+def test_waiting_for_a_plugins_lock_is_not_timed_but_hanging_is(project):
+    project.write("p.py", """
+        import asyncio, contextlib, os
+        lock = asyncio.Lock()
+        @contextlib.asynccontextmanager
+        async def signoff_conversation():
+            await asyncio.sleep(60 if os.environ.get("HANG") else 0)
+            async with lock:
+                yield
+                await asyncio.sleep(1.3)
+    """)  # fmt: skip
+    with ScriptedAgent(*[says("Hi")] * 3) as agent:
+        scenario = {"url": agent.url, "plugins": ["p.py"], "timeout": 1, "turns": [{"say": "hi"}]}
+        assert "3 passed" in project.run(scenario, "--repeat", 3, "--jobs", 3).out
+        assert "no result within 1 s" in project.run(scenario, env={"HANG": "1"}).out
+
+
+def test_equal_settings_share_a_lifespan_and_bad_ones_are_found_where_they_stand(project, trace):
+    project.write("tracer.py", TRACER + "def signoff_settings():\n    return dict[str, int]")
+    for name, settings in {"a": {"x": 1, "y": 2}, "b": {"y": 2, "x": 1}}.items():
+        project.write(f"s/{name}.yaml", SCENARIO | {"settings": {"tracer": settings}})
+    assert (project.signoff("check", "s").code, trace().count("start")) == (0, 1)
+    project.write("s/c.yaml", SCENARIO | {"settings": {"tracer": {"x": "many"}}})
+    assert "s/c.yaml:1: the plugin tracer has invalid settings" in project.signoff("check", "s").err

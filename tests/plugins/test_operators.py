@@ -109,3 +109,21 @@ def test_no_plugin_can_replace_a_built_in_operator(project, name):
     path = project.write("q.py", f"def signoff_matchers():\n    return {{'{name}': max}}")
     with pytest.raises(signoff.UsageError, match=f"cannot be named `{name}`"):
         play("demo", plugins=[str(path)])
+
+
+@pytest.mark.parametrize(
+    "rule", [REJECT | {"args": {"q": {"sizd": 1}}}, APPROVE | {"args": {"q": {"not": {"sizd": 1}}}}]
+)
+def test_a_misspelt_operator_on_a_mapping_approves_nothing(plugins, rule):
+    sent, result = decide(plugins, {"a": 1}, [rule], auto="approve")
+    assert (sent, fails_with(result, "policy", "did you mean the operator `sized`")) == ([], True)
+
+
+def test_a_second_operator_of_one_name_cannot_change_the_policy_file(project, plugins):
+    rival = project.write(
+        "q.py", "def signoff_matchers():\n    return {'starts': lambda o, v: False}"
+    )
+    refusal = [REJECT | {"args": {"q": {"starts": "drop"}}}]
+    assert decide([*plugins, str(rival)], "drop t", refusal)[0] == [False]
+    with pytest.raises(signoff.UsageError, match="two plugins have an operator `starts`"):
+        decide([str(rival), *plugins], "drop t", [APPROVE], binding=refusal)

@@ -23,7 +23,7 @@ class Block:
 
     @property
     def uncleaned(self) -> Self:
-        """For a renderer: the block with its real text, to compare or to look something up."""
+        """For a renderer: the block with its text unescaped, to compare or to look something up."""
         read: Callable[[], Self] | None = vars(self).get("_read_uncleaned")
         return read() if read else self
 

@@ -70,4 +70,5 @@ def takes_context(function: Callable[..., Any]) -> bool:
     second = parameters[1]
     if second.kind not in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD):
         return False
-    return second.default is second.empty or "Context" in str(second.annotation)
+    is_named_so = second.name == "context" or "Context" in str(second.annotation)
+    return is_named_so or second.default is second.empty

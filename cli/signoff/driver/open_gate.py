@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextvars import ContextVar
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ from signoff.errors import Place
 from signoff.plugin_calls import name_of, wrap_plugin_errors
 
 _deciding = threading.Lock()
+in_a_decider = ContextVar("in_a_decider", default=False)
 
 
 @dataclass(eq=False)
@@ -25,7 +27,7 @@ class OpenGate:
     rules: Rules
 
     def __post_init__(self) -> None:
-        self.block.forward_decisions(lambda decision: self.decide(replace(decision, by=CALLER)))
+        self.block.forward_decisions(self._decide_for_the_caller)
         self._show()
 
     def objection(self, decision: Decision) -> str | None:
@@ -65,6 +67,12 @@ class OpenGate:
         """Put back a decision that another process has sent. As history, it is not checked."""
         self.gate.decision = decision
         self._show()
+
+    def _decide_for_the_caller(self, decision: Decision) -> bool:
+        # Otherwise a decider could go before the deciders and the `ask` rules that precede it.
+        if in_a_decider.get():
+            raise RuntimeError("a decider must return its Decision, not call the block's methods")
+        return self.decide(replace(decision, by=CALLER))
 
     def _blocks_objection(self, decision: Decision) -> str | None:
         with wrap_plugin_errors(name_of(self.block)):

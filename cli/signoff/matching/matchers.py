@@ -133,6 +133,9 @@ class Matcher:
         is_match = self.matches(pattern, ABSENT)
         if self.reading is not (Reading.NARROW if is_match else Reading.BROAD):
             return is_match
+        for name, added in self.operators.items():
+            if added.takes_mappings and near.is_slip(key, name):
+                raise Unevaluable(f"it has no `{key}` (did you mean the operator `{name}`, alone?)")
         for real, value in mapping.items():
             if real not in self.known_keys and near.is_slip(key, real):
                 try:

@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from pydantic import ValidationError
+
 from signoff.errors import describe
 from signoff.matching.doubt import Unevaluable
+from signoff.schemas import explain
 from signoff.values import Json, copy_of
 
 Test: TypeAlias = Callable[[Json, Json], bool]
@@ -48,6 +51,8 @@ def apply(name: str, operator: Operator, test: Test, operand: Json, value: Json)
 
 def why_it_raised(name: str, error: BaseException) -> str:
     """A plain ValueError is the operator's own explanation."""
-    if type(error) is ValueError and str(error):
-        return str(error)
-    return f"`{name}` raised {describe(error)}"
+    if isinstance(error, ValidationError):
+        return f"`{name}`: {explain(error)}"
+    is_explained = type(error) is ValueError and str(error)
+    words = str(error) if is_explained else f"`{name}` raised {describe(error)}"
+    return words.replace("\n", " ")

@@ -1,11 +1,12 @@
 """Entering a plugin's async context manager now, and leaving it later."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from signoff.errors import describe
-from signoff.plugin_calls import run_bounded
+from signoff.plugin_calls import TookTooLong, run_bounded
 
 _SECONDS_TO_CLEAN_UP = 10
 
@@ -27,10 +28,18 @@ class HeldOpen:
         self._leaving = asyncio.Event()
         self._task = asyncio.create_task(self._hold(manager))
 
-    async def enter(self) -> object:
-        """Wait until it is entered, and give what it yielded."""
+    async def enter(self, may_be_queued: Callable[[], bool] = lambda: False) -> object:
+        """Wait until it is entered, and give what it yielded.
+
+        The time limit starts anew for as long as it may be waiting for its turn at a lock.
+        """
         try:
-            return await run_bounded(self._until_entered, self._timeout)
+            while True:
+                try:
+                    return await run_bounded(self._until_entered, self._timeout)
+                except TookTooLong:
+                    if not may_be_queued():
+                        raise
         except BaseException:
             self._task.cancel()
             await asyncio.wait([self._task], timeout=_SECONDS_TO_CLEAN_UP)

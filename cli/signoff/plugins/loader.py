@@ -1,6 +1,7 @@
 """Starting the plugins of one command or library call, and stopping them at its end."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +11,21 @@ from signoff.plugins.finding import Found, built_in_module, find
 from signoff.plugins.held_open import HeldOpen
 from signoff.plugins.plugin import KINDS, Plugin
 from signoff.plugins.registry import Plugins, built_in_plugins
-from signoff.values import dump, parse
+from signoff.values import Json, parse
 
-_Key = tuple[Found, bytes]
-"""A plugin and its settings as JSON."""
+
+@dataclass(frozen=True)
+class _Key:
+    """A plugin with its settings. The order of their keys does not make them other settings."""
+
+    found: Found
+    sorted_settings: str
+    settings: Json = field(compare=False)
+
+    @classmethod
+    def of(cls, found: Found, settings: Json) -> Self:
+        return cls(found, json.dumps(settings or None, sort_keys=True), settings or None)
+
 
 _without_a_lifespan: dict[_Key, Plugin] = {}
 """Those that have started. They need no stopping, so they serve the whole process."""
@@ -39,7 +51,7 @@ class PluginLoader:
     def __init__(self) -> None:
         self._sets: dict[Declaration, Plugins] = {}
         self._started: dict[_Key, Plugin] = {}
-        self._failed: dict[_Key, str] = {}
+        self._failed: dict[_Key, UsageError] = {}
         self._lifespans: list[tuple[Plugin, HeldOpen]] = []
 
     async def __aenter__(self) -> Self:
@@ -77,10 +89,10 @@ class PluginLoader:
 
     async def _load(self, declaration: Declaration, timeout: float) -> Plugins:
         settings = parse(declaration.settings)
-        keys = [(found, dump(settings.get(found.name))) for found in map(find, declaration.names)]
+        keys = [_Key.of(found, settings.get(found.name)) for found in map(find, declaration.names)]
         if declaration.log:  # last, so that it has no line for an answer that a plugin stops
-            keys.append((built_in_module("decision_log"), dump({"path": declaration.log})))
-        chosen = [self._running(key) or Plugin(key[0], parse(key[1])) for key in keys]
+            keys.append(_Key.of(built_in_module("decision_log"), {"path": str(declaration.log)}))
+        chosen = [self._running(key) or Plugin(key.found, key.settings) for key in keys]
         count = len(declaration.names)
         by_name = dict(zip(declaration.names, chosen[:count], strict=True))
         withheld = {(by_name[name], kind) for name, kind in declaration.withheld}
@@ -99,11 +111,11 @@ class PluginLoader:
         self, key: _Key, plugin: Plugin, plugins: Plugins, timeout: float
     ) -> None:
         if key in self._failed:
-            raise UsageError(self._failed[key])
+            raise self._failed[key]
         try:
             await self._start(plugin, plugins, timeout)
         except UsageError as error:
-            self._failed[key] = error.message
+            self._failed[key] = error
             raise
         (self._started if plugins.hooks(plugin, "lifespan") else _without_a_lifespan)[key] = plugin
 

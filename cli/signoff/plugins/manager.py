@@ -63,7 +63,8 @@ def _check_kind_of_function(function: Callable[..., Any], hook: str) -> None:
                 "with one `yield`, under `@contextlib.asynccontextmanager`"
             )
     elif hook == "signoff_decided":
-        if yields:
+        inner = inspect.unwrap(function)
+        if inspect.isasyncgenfunction(inner) or inspect.isgeneratorfunction(inner):
             raise TypeError(f"`{hook}` must not yield, or it would never run")
     elif is_async or inspect.isasyncgenfunction(function):
         raise TypeError(f"`{hook}` must be a plain function. Await things in `signoff_lifespan`")

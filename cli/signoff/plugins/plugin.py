@@ -25,6 +25,14 @@ from signoff.transport.gateway import Gateway
 from signoff.values import Json
 
 
+class InvalidSettings(UsageError):
+    """The fault is in the file that gives a plugin its settings."""
+
+    def __init__(self, plugin: str, problem: str) -> None:
+        super().__init__(f"the plugin {plugin} {problem}")
+        self.plugin = plugin
+
+
 class Plugin:
     """A plugin's module, with its settings, its lifespan's resource and its parts."""
 
@@ -43,17 +51,19 @@ class Plugin:
         return hook.function(*(arguments[name] for name in hook.argnames), **optional)
 
     def read_settings(self, hooks: Sequence[pluggy.HookImpl]) -> None:
+        problem = None
         with self.loading():
             model = self.call(hooks[0]) if hooks else None
-            if model is None and self._given_settings is not None:
-                raise TypeError("it takes no settings")
-            if model is None:
-                return
             try:
-                adapter = TypeAdapter(model)
-                self.settings = adapter.validate_python(self._given_settings or {}, extra="forbid")
+                if model is not None:
+                    given = self._given_settings or {}
+                    self.settings = TypeAdapter(model).validate_python(given, extra="forbid")
+                elif self._given_settings:
+                    problem = "takes no settings"
             except ValidationError as error:
-                raise TypeError(f"its settings are invalid: {explain(error)}") from None
+                problem = f"has invalid settings: {explain(error)}"
+        if problem:
+            raise InvalidSettings(self.name, problem)
 
     def collect(self, kind: str, hooks: Sequence[pluggy.HookImpl]) -> list[Any]:
         """Its parts of a kind. The hooks are called only the first time."""

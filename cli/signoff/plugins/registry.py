@@ -1,5 +1,6 @@
 """The plugins of a scenario in precedence order, and what they contribute."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -93,6 +94,12 @@ class Plugins:
     @cached_property
     def operators(self) -> Operators:
         return dict(self._by_name("matchers").values())
+
+    @cached_property
+    def contested_operators(self) -> set[str]:
+        """The names that more than one plugin gives an operator."""
+        counts = Counter(part.name for part in self._all("matchers"))
+        return {name for name, count in counts.items() if count > 1}
 
     @cached_property
     def auth(self) -> "httpx.Auth | None":

@@ -14,10 +14,16 @@ class ConversationHooks:
     """Enters them in the declared order, and leaves them in reverse. Each only once."""
 
     def __init__(
-        self, hooks: Sequence[tuple[str, Callable[..., Any]]], context: Context, timeout: float
+        self,
+        hooks: Sequence[tuple[str, Callable[..., Any]]],
+        context: Context,
+        timeout: float,
+        open_hooks: set[HeldOpen],
     ) -> None:
+        """`open_hooks` are those of all the conversations that run side by side."""
         self._to_enter, self._context, self._timeout = list(hooks), context, timeout
         self._entered: list[tuple[str, HeldOpen]] = []
+        self._open_hooks = open_hooks
 
     async def enter(self) -> None:
         """Raises PluginError if one does. Those before it must still be left."""
@@ -25,8 +31,9 @@ class ConversationHooks:
             plugin, hook = self._to_enter.pop(0)
             with wrap_plugin_errors(f"signoff_conversation of {plugin}"):
                 held = HeldOpen(hook(context=self._context), self._timeout)
-                await held.enter()
+                await held.enter(self._is_another_open)
             self._entered.append((plugin, held))
+            self._open_hooks.add(held)
 
     async def leave(self, is_judged: bool = True) -> list[SignoffError]:
         """Gives their errors. A failed assertion counts only if the conversation `is_judged`."""
@@ -41,7 +48,12 @@ class ConversationHooks:
                         errors += [_as_expectation(plugin, failure)] if is_judged else []
             except SignoffError as error:
                 errors.append(error)
+            finally:
+                self._open_hooks.discard(held)
         return errors
+
+    def _is_another_open(self) -> bool:
+        return len(self._open_hooks) > len(self._entered)
 
 
 def _as_expectation(plugin: str, failure: AssertionError) -> ExpectationError:

@@ -13,6 +13,7 @@ from signoff.driver.deciders import Deciders
 from signoff.driver.driver import Driver
 from signoff.driver.policy import Policy
 from signoff.errors import Place, SignoffError, UsageError
+from signoff.plugins.held_open import HeldOpen
 from signoff.redaction import Redactor
 from signoff.running.conversation_hooks import ConversationHooks
 from signoff.running.effects import EffectsTransport
@@ -87,6 +88,7 @@ class Session:
     """Knows the credentials of all its conversations."""
     used_rules: set[tuple[Place, int]] = field(default_factory=set)
     """The place and number of each rule that matched something."""
+    _open_hooks: set[HeldOpen] = field(default_factory=set)
     _pool: "Pool | None" = None
     _servers: ExitStack = field(default_factory=ExitStack)
     _demo_url: str | None = None
@@ -117,7 +119,7 @@ class Session:
         deciders = Deciders(scenario.plugins.deciders, context, scenario.decision_timeout)
         policy = Policy(rules, deciders, self.options.auto)
         hooks = ConversationHooks(
-            scenario.plugins.conversation_hooks, context, scenario.setup.timeout
+            scenario.plugins.conversation_hooks, context, scenario.setup.timeout, self._open_hooks
         )
         conversation = Conversation(driver, policy)
         run = ScenarioRun(scenario, conversation, driver, policy, transport, redactor, shell, hooks)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -16,6 +17,7 @@ from signoff.files import PARKED, starts_like
 from signoff.plugins.actions import Action, action_of
 from signoff.plugins.finding import find
 from signoff.plugins.loader import Declaration, PluginLoader
+from signoff.plugins.plugin import InvalidSettings
 from signoff.plugins.registry import Plugins
 from signoff.protocol.decode import Decoder
 from signoff.protocol.violation import Violation
@@ -36,7 +38,7 @@ from signoff.scenario.validation import check_operators
 from signoff.scenario.variables import PLACEHOLDER, VARIABLE, Variable, expand
 from signoff.schemas import flaw
 from signoff.ui_actions import ToolError, UIAction
-from signoff.values import Json, Obj, dump
+from signoff.values import Json, Obj, dump, mappings_in
 
 DEMO = "demo"
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -125,8 +127,11 @@ async def declared_plugins(
     try:
         return await loader.load(declaration, _giver(sources, "timeout").spec.timeout)
     except UsageError as error:
-        places = (source.place("plugins") for source in sources if source.spec.plugins)
-        raise UsageError(error.message, next(places, None)) from None
+        places = [source.place("plugins") for source in sources if source.spec.plugins]
+        if isinstance(error, InvalidSettings):
+            givers = (source for source in sources if error.plugin in source.spec.settings)
+            places[:0] = [source.place("settings", error.plugin) for source in givers]
+        raise UsageError(error.message, places[0] if places else None) from None
 
 
 def _giver(sources: Sequence[Source[Settings]], key: str) -> Source[Settings]:
@@ -331,6 +336,13 @@ class _Resolver:
             check_operators(source.document, type(source.spec), plugins.operators)
         for policy in self._options.policies:
             check_operators(policy.document, PolicyFile, plugins.operators)
+        # A scenario's plugin must not change what another file's rules mean.
+        _flags, _own, *files = self._sources
+        documents = [each.document for each in files] + [p.document for p in self._options.policies]
+        for name, document in product(plugins.contested_operators, documents):
+            if any(name in mapping for mapping in mappings_in(document.value)):
+                words = f"two plugins have an operator `{name}`, and {document.file} uses it"
+                raise UsageError(f"{words}. Declare only one", self._own.place("plugins"))
 
     def _check_settings(self, plugins: Plugins) -> None:
         names = [plugin.name for plugin in plugins.declared]

@@ -33,11 +33,8 @@ _MARKUP = re.compile(r"\[(?=[a-z#/@])")
 _LEFT_AS_IT_IS = ("batch", "continues", "_subscribers")
 
 
-def cleaned(
-    value: _T, redactor: Redactor, on_uncleaned: Callable[[Block, Block], None] | None = None
-) -> _T:
-    """`on_uncleaned` is given a block and its copy when a renderer asks for the real text."""
-    twin: _T = _Cleaner(redactor, on_uncleaned).clean(value)
+def cleaned(value: _T, redactor: Redactor) -> _T:
+    twin: _T = _Cleaner(redactor).clean(value)
     return twin
 
 
@@ -46,15 +43,14 @@ def printable(text: str) -> str:
 
 
 class _Cleaner:
-    def __init__(
-        self, redactor: Redactor, on_uncleaned: Callable[[Block, Block], None] | None
-    ) -> None:
-        self._redactor, self._on_uncleaned = redactor, on_uncleaned
+    def __init__(self, redactor: Redactor, only_masks: bool = False) -> None:
+        self._redactor, self._only_masks = redactor, only_masks
         self._copies: dict[int, Any] = {}
 
     def clean(self, value: Any) -> Any:
         if type(value) is str:
-            return _MARKUP.sub(_BRACKET, visible(self._redactor.text(value), _BACKSLASH))
+            text = self._redactor.text(value)
+            return text if self._only_masks else _MARKUP.sub(_BRACKET, visible(text, _BACKSLASH))
         if isinstance(value, PurePath):
             return type(value)(self.clean(str(value)))
         if type(value) in (list, tuple, set, frozenset):
@@ -98,19 +94,14 @@ class _Cleaner:
         if isinstance(original, BaseModel):
             fields.update(self._redactor.keys_masked(fields))
         fields.update({name: special.get(name, self.clean)(fields[name]) for name in names})
-        if isinstance(original, Block):
-            fields["_read_uncleaned"] = cache(lambda: self._uncleaned(original, twin))
+        if isinstance(original, Block) and not self._only_masks:
+            masker = _Cleaner(self._redactor, only_masks=True)
+            fields["_read_uncleaned"] = cache(lambda: masker.clean(original))
         return twin
 
-    def _uncleaned(self, original: Block, twin: Block) -> Block:
-        if self._on_uncleaned:
-            self._on_uncleaned(original, twin)
-        real = copy.copy(original)
-        vars(real).pop("_forward", None)
-        return real
-
     def _prose(self, pieces: list[str]) -> list[str]:
-        return [self.clean("".join(pieces).expandtabs(4))]
+        text = "".join(pieces)
+        return [self.clean(text if self._only_masks else text.expandtabs(4))]
 
     def _result(self, result: Any) -> Any:
         """JSON stays JSON, and is as harmless once a typed block has parsed it."""

@@ -28,7 +28,6 @@ from signoff.redaction import Redactor
 from signoff.sanitize import disarm
 from signoff.terminal.arguments import shows
 from signoff.terminal.cleaning import cleaned, printable
-from signoff.terminal.late_masking import LateMasking
 from signoff.values import shorten
 
 _UNCONCEALED = Style(conceal=False)
@@ -51,7 +50,6 @@ class Painter(Console):
         super().__init__(file=file, width=width, markup=False, emoji=False, highlight=False)
         self.renderers = renderers
         self.redactor = redactor
-        self._late_masking = LateMasking(redactor)
 
     def draw(self, block: Block) -> RenderableType:
         """What the first renderer for it makes of a cleaned block. rich calls this."""
@@ -64,7 +62,7 @@ class Painter(Console):
 
     def picture(self, block: Block) -> RenderableType:
         """A block as the conversation shows it: where it came from, its verdict, its drawing."""
-        clean = cleaned(block, self.redactor, self._late_masking.start)
+        clean = cleaned(block, self.redactor)
         origin = [Text(f"[{clean.subagent}]", "magenta")] if clean.subagent else []
         if isinstance(clean, InteractiveBlock) and clean.decision:
             return Group(*origin, *self._outcome(clean, clean.decision))
@@ -89,7 +87,7 @@ class Painter(Console):
         self, renderable: RenderableType, options: ConsoleOptions | None = None
     ) -> Iterable[Segment]:
         """rich calls this for each part of a drawing."""
-        return super().render(_wrapping(self._late_masking.masked(renderable)), options)
+        return super().render(_wrapping(renderable), options)
 
     def as_text(self, renderable: RenderableType) -> str:
         return "".join(segment.text for segment in self._segments(renderable))
