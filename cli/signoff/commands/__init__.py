@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from signoff.commands import audit, chat, check, plugins, resume, run, serve, startup
+from signoff.commands import audit, chat, check, plugins, resume, run, serve
 from signoff.errors import InternalError, InterruptionError, SignoffError
 from signoff.sanitize import for_log
 
@@ -40,12 +40,12 @@ def _signoff(
     ] = False,
 ) -> None:
     """Drive any AG-UI agent through its approvals. Start with `signoff demo`."""
-    startup.import_wire_types()
 
 
 def main() -> None:
     """The one place where an error becomes a message and an exit code."""
-    startup.before_parsing()
+    # Nearly all that start-up creates stays to the end, and a run makes few cycles.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -11,7 +11,6 @@ from typing import Any, Self, TypeVar
 
 from signoff.commands.log import Log
 from signoff.commands.report_files import STDOUT, ReportFile, take_stdout
-from signoff.commands.startup import import_aiohttp_without_certificates
 from signoff.errors import (
     InternalError,
     InterruptionError,
@@ -103,8 +102,6 @@ class Job:
                 )
         if not session.options.offline:
             each(require_url, scenarios)
-            if not any(scenario.plugins.declared for scenario in scenarios):
-                import_aiohttp_without_certificates()
 
     def perform(self, session: Session, work: Callable[[], Awaitable[None]]) -> None:
         # All that is loaded by now stays to the end, so the collector need not look at it again.
