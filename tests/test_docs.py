@@ -16,14 +16,17 @@ from tests.interop import tables
 from tests.support import ROOT
 from tests.support.command import BIN, free_port
 from tests.support.diagram import state_diagram
-from tests.support.docs import blocks, run_page, write_files
+from tests.support.docs import anchors, blocks, links, run_page, write_files
 from tests.support.terminal import Terminal
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = [
+ALWAYS_RUN = {
     *("configuration", "dialects", "parking", "plugins", "python", "renderers", "rules"),
     *("scenarios", "suites"),
-]
+}
+WITH_OUTPUT = {page.stem for page in (ROOT / "docs").glob("*.md") if blocks(page, "console")}
+# The tutorial installs Pydantic AI, so tests/interop/test_tutorial.py runs it.
+RUNNABLE = sorted((ALWAYS_RUN | WITH_OUTPUT) - {"tutorial"})
 TYPED = ["dialects", "plugins", "renderers"]
 
 
@@ -125,5 +128,10 @@ def test_the_state_diagram_is_the_transition_table():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    broken = []
+    for link in links(page):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []

@@ -11,6 +11,7 @@ differs from it.
 import os
 import re
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +32,25 @@ _VARYING = [
 
 def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
+
+
+def links(page):
+    """Where the page's links lead, leaving out those to other sites."""
+    return re.findall(r"\]\((?!http)([^)\s]+)\)", _prose(page))
+
+
+def anchors(page):
+    """The anchors that GitHub makes from the page's headings."""
+    found, seen = set(), Counter()
+    for heading in re.findall(r"(?m)^#+ (.+)", _prose(page)):
+        anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        found.add(f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor)
+        seen[anchor] += 1
+    return found
+
+
+def _prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", (ROOT / page).read_text())
 
 
 def write_files(project, page):
