@@ -54,6 +54,11 @@ def shorten(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"
 
 
+def join_surrogates(text: str) -> str:
+    """Text with each UTF-16 surrogate pair as one character, and U+FFFD for a lone half."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 

@@ -5,7 +5,7 @@ import json
 from signoff.dialects.selection import Dialects
 from signoff.redaction import Redactor
 from signoff.redaction.wire import masked_wire
-from signoff.values import Json, Obj, parse
+from signoff.values import Json, Obj, join_surrogates, parse
 
 
 def trimmed(data: str, dialects: Dialects) -> Json:
@@ -41,8 +41,7 @@ def scrubbed(events: list[Json], redactor: Redactor) -> list[Json]:
             latest[kind] = latest[lane]
             items.setdefault((kind, latest[lane]), []).append(event)
     for deltas in items.values():
-        whole = "".join(event["delta"] for event in deltas)
-        whole = whole.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        whole = join_surrogates("".join(event["delta"] for event in deltas))
         if (masked := redactor.text(whole)) != whole:
             for event in deltas:
                 event["delta"] = ""
