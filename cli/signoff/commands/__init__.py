@@ -7,21 +7,28 @@ from typing import Annotated
 import typer
 
 from signoff.commands import audit, chat, check, plugins, resume, run, serve
+from signoff.commands.help import GroupedCommand
 from signoff.errors import InternalError, InterruptionError, SignoffError
 from signoff.sanitize import for_log
 
 app = typer.Typer(
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    *(run.demo, run.run, chat.chat, resume.pending, resume.resume),
-    *(audit.audit, serve.serve, check.check, check.schema),
+    run.demo,
+    run.run,
+    chat.chat,
+    resume.pending,
+    resume.resume,
+    audit.audit,
+    serve.serve,
+    check.check,
+    check.schema,
 ):
-    app.command()(command)
+    app.command(cls=GroupedCommand)(command)
 app.add_typer(plugins.app, name="plugins")
 
 

@@ -4,25 +4,37 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from signoff.commands import flags
+from signoff.commands.flags import option
+from signoff.commands.help import Heading
 from signoff.errors import UsageError
 
 
 def chat(
     url: Annotated[
-        str | None, Argument(metavar="URL", help="The agent, or `demo`. Default: signoff.yaml's.")
+        str | None,
+        Argument(
+            metavar="URL", help="The agent's endpoint, or `demo`. Default: the url in signoff.yaml."
+        ),
     ] = None,
     message: flags.Message = None,
     save: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the conversation as a scenario.")
+        Path | None,
+        option(Heading.CONVERSATION, metavar="FILE", help="Write the conversation as a scenario."),
     ] = None,
     park: Annotated[
-        Path | None, Option(metavar="FILE", help="Keep the conversation, for `signoff resume`.")
+        Path | None,
+        option(
+            Heading.CONVERSATION,
+            metavar="FILE",
+            help="Keep the conversation, for `signoff resume`.",
+        ),
     ] = None,
     thread: Annotated[
-        str | None, Option(metavar="ID", help="Continue a thread that the server holds.")
+        str | None,
+        option(Heading.CONVERSATION, metavar="ID", help="Continue a thread that the server holds."),
     ] = None,
     agent: flags.Agent = None,
     headers: flags.Headers = None,

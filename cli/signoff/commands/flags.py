@@ -6,79 +6,185 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from signoff.commands.help import Heading
 from signoff.errors import UsageError
 
 if TYPE_CHECKING:
     from signoff.scenario.format import Settings
     from signoff.scenario.sources import Source
 
+
+def option(heading: Heading, *names: str, **details: Any) -> Any:
+    """A Typer option that `--help` lists under the heading."""
+    return Option(*names, rich_help_panel=heading, **details)
+
+
 Paths = Annotated[list[Path], Argument(metavar="PATH", help="Scenario files or folders.")]
-Url = Annotated[str | None, Option("--url", metavar="URL", help="The agent's endpoint, or `demo`.")]
+
+Url = Annotated[
+    str | None,
+    option(Heading.AGENT, "--url", metavar="URL", help="The agent's endpoint, or `demo`."),
+]
 Agent = Annotated[
-    str | None, Option("--agent", metavar="ID", help="Which agent, where the URL serves several.")
+    str | None,
+    option(
+        Heading.AGENT, "--agent", metavar="ID", help="Which agent, where the URL serves several."
+    ),
 ]
 Headers = Annotated[
     list[str] | None,
-    Option("--header", "-H", metavar="'NAME: VALUE'", help="Send a header. Can be repeated."),
-]
-Plugins = Annotated[
-    list[str] | None,
-    Option("--plugin", metavar="NAME", help="Load an entry point or a .py file; the first wins."),
-]
-Policy = Annotated[
-    Path | None,
-    Option("--policy", metavar="FILE", help="Rules. Nothing approves what they would refuse."),
-]
-Config = Annotated[
-    Path | None, Option("--config", metavar="FILE", help="Defaults, in place of each signoff.yaml.")
-]
-Auto = Annotated[
-    Literal["approve", "reject"] | None,
-    Option("--auto", help="Decide approvals that no rule or decider does."),
+    option(
+        Heading.AGENT,
+        "--header",
+        "-H",
+        metavar="'NAME: VALUE'",
+        help="Send a header. Can be repeated.",
+    ),
 ]
 Dialect = Annotated[
     str | None,
-    Option("--dialect", metavar="NAME", help="A dialect, or '{approve: true, reject: false}'."),
+    option(
+        Heading.AGENT,
+        "--dialect",
+        metavar="NAME",
+        help="How the server takes answers: a dialect's name, or '{approve: true, reject: false}'.",
+    ),
 ]
 Timeout = Annotated[
-    float | None, Option("--timeout", metavar="SECONDS", help="For each run. [default: 300]")
+    float | None,
+    option(
+        Heading.AGENT,
+        "--timeout",
+        metavar="SECONDS",
+        help="Time limit for each response. Default: 300.",
+    ),
+]
+Start = Annotated[
+    str | None,
+    option(
+        Heading.AGENT,
+        "--start",
+        metavar="COMMAND",
+        help="Launch the agent first, and stop it afterwards.",
+    ),
+]
+StartTimeout = Annotated[
+    float,
+    option(Heading.AGENT, "--start-timeout", metavar="SECONDS", help="How long --start may take."),
+]
+
+Policy = Annotated[
+    Path | None,
+    option(
+        Heading.APPROVALS,
+        "--policy",
+        metavar="FILE",
+        help="A file of rules. Nothing else can approve what they would refuse.",
+    ),
+]
+Auto = Annotated[
+    Literal["approve", "reject"] | None,
+    option(
+        Heading.APPROVALS,
+        "--auto",
+        metavar="approve|reject",
+        help="The answer when no rule or decider gives one.",
+    ),
+]
+
+Keyword = Annotated[
+    str | None,
+    option(
+        Heading.SELECTION,
+        "-k",
+        metavar="TEXT",
+        help="Only those with TEXT in their name or file name.",
+    ),
+]
+Tags = Annotated[
+    list[str] | None,
+    option(
+        Heading.SELECTION,
+        "--tag",
+        metavar="TAG",
+        help="Only those with this tag. Repeat it to allow others.",
+    ),
+]
+
+Jobs = Annotated[
+    int,
+    option(Heading.RUNNING, "--jobs", "-j", min=1, metavar="N", help="How many to run at once."),
+]
+
+Message = Annotated[
+    str | None,
+    option(
+        Heading.CONVERSATION, "--message", "-m", metavar="TEXT", help="Send one message and exit."
+    ),
+]
+
+LogFile = Annotated[
+    str | None,
+    option(
+        Heading.OUTPUT,
+        "--log",
+        metavar="FILE",
+        help="Append each decision to FILE before it is sent.",
+    ),
+]
+JsonFile = Annotated[
+    Path | None,
+    option(Heading.OUTPUT, "--json", metavar="FILE", help="Write a JSON report; - for stdout."),
+]
+JunitFile = Annotated[
+    Path | None,
+    option(Heading.OUTPUT, "--junit", metavar="FILE", help="Write JUnit XML; - for stdout."),
+]
+HtmlFile = Annotated[
+    Path | None,
+    option(Heading.OUTPUT, "--html", metavar="FILE", help="Write an HTML page; - for stdout."),
+]
+Reports = Annotated[
+    list[str] | None,
+    option(
+        Heading.OUTPUT,
+        "--report",
+        metavar="NAME=FILE",
+        help="Write a plugin's report. Can be repeated.",
+    ),
+]
+
+Config = Annotated[
+    Path | None,
+    option(
+        Heading.SETTINGS,
+        "--config",
+        metavar="FILE",
+        help="Read defaults from FILE, not from signoff.yaml.",
+    ),
+]
+Plugins = Annotated[
+    list[str] | None,
+    option(
+        Heading.SETTINGS,
+        "--plugin",
+        metavar="NAME",
+        help="Load a plugin: an installed name or a .py file. "
+        "Can be repeated; the first takes precedence.",
+    ),
 ]
 Variables = Annotated[
     list[str] | None,
-    Option("--var", metavar="NAME=VALUE", help="Set a variable. Can be repeated."),
-]
-Message = Annotated[
-    str | None, Option("--message", "-m", metavar="TEXT", help="Send one message and exit.")
-]
-LogFile = Annotated[
-    str | None, Option("--log", metavar="FILE", help="Append each decision, before it is sent.")
-]
-Keyword = Annotated[
-    str | None,
-    Option("-k", metavar="TEXT", help="Only scenarios whose name or file name has this."),
-]
-Tags = Annotated[
-    list[str] | None, Option("--tag", metavar="TAG", help="Only scenarios with one of these tags.")
-]
-Start = Annotated[
-    str | None, Option("--start", metavar="CMD", help="Launch the agent first, and stop it after.")
-]
-StartTimeout = Annotated[
-    float, Option("--start-timeout", metavar="SECONDS", help="How long --start may take.")
-]
-JsonFile = Annotated[
-    Path | None, Option("--json", metavar="FILE", help="Write a JSON report; - for stdout.")
-]
-JunitFile = Annotated[
-    Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML; - for stdout.")
-]
-HtmlFile = Annotated[Path | None, Option("--html", metavar="FILE", help="Write an HTML page.")]
-Reports = Annotated[
-    list[str] | None, Option("--report", metavar="NAME=FILE", help="Write a plugin's report.")
+    option(
+        Heading.SETTINGS,
+        "--var",
+        metavar="NAME=VALUE",
+        help="Set a scenario variable. Can be repeated.",
+    ),
 ]
 
 

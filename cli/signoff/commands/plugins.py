@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Context, Option, Typer
 
 from signoff.commands import flags
+from signoff.commands.help import GroupedCommand
 
 app = Typer()
 
@@ -47,8 +48,12 @@ def plugins(
     asyncio.run(unless_interrupted(show()))
 
 
-@app.command()
-def new(name: Annotated[str, Argument(metavar="NAME", help="Its entry point and folder.")]) -> None:
+@app.command(cls=GroupedCommand)
+def new(
+    name: Annotated[
+        str, Argument(metavar="NAME", help="The name of the plugin and of its folder.")
+    ],
+) -> None:
     """Write a plugin project into ./NAME."""
     from signoff.plugins.scaffold import write_project
 

@@ -7,6 +7,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from signoff.commands import flags
+from signoff.commands.flags import option
+from signoff.commands.help import Heading
 from signoff.errors import UsageError
 
 
@@ -54,13 +56,30 @@ def pending(
 
 def resume(
     file: Annotated[Path, Argument(metavar="FILE", help="A file that `chat --park` wrote.")],
-    approve: Annotated[list[str] | None, Option(metavar="ID", help="Approve this pause.")] = None,
-    reject: Annotated[list[str] | None, Option(metavar="ID", help="Reject this pause.")] = None,
-    cancel: Annotated[list[str] | None, Option(metavar="ID", help="Cancel this pause.")] = None,
-    reason: Annotated[str | None, Option(metavar="TEXT", help="Goes with --reject.")] = None,
+    approve: Annotated[
+        list[str] | None,
+        option(Heading.ANSWERS, metavar="ID", help="Approve this pause. Can be repeated."),
+    ] = None,
+    reject: Annotated[
+        list[str] | None,
+        option(Heading.ANSWERS, metavar="ID", help="Reject this pause. Can be repeated."),
+    ] = None,
+    cancel: Annotated[
+        list[str] | None,
+        option(Heading.ANSWERS, metavar="ID", help="Cancel this pause. Can be repeated."),
+    ] = None,
+    reason: Annotated[
+        str | None,
+        option(Heading.ANSWERS, metavar="TEXT", help="The reason to give with --reject."),
+    ] = None,
     message: flags.Message = None,
     resend: Annotated[
-        bool, Option("--resend", help="Send again an answer that may have been sent.")
+        bool,
+        option(
+            Heading.ANSWERS,
+            "--resend",
+            help="Repeat a request that got no complete response. Its tool may run twice.",
+        ),
     ] = False,
     headers: flags.Headers = None,
     policy: flags.Policy = None,
@@ -70,7 +89,7 @@ def resume(
     log: flags.LogFile = None,
     json: flags.JsonFile = None,
 ) -> None:
-    """Answer what waits in a parked conversation, and go on with it."""
+    """Answer a parked conversation's pauses, and continue it."""
     from collections.abc import Awaitable, Callable
     from functools import partial
 

@@ -6,6 +6,8 @@ from typing import Annotated
 from typer import Exit, Option
 
 from signoff.commands import flags
+from signoff.commands.flags import option
+from signoff.commands.help import Heading
 from signoff.errors import UsageError
 
 
@@ -23,25 +25,45 @@ def run(
     variables: flags.Variables = None,
     keyword: flags.Keyword = None,
     tags: flags.Tags = None,
-    shard: Annotated[str, Option(metavar="I/N", help="Only this part of the suite.")] = "1/1",
-    jobs: Annotated[int, Option("--jobs", "-j", min=1, metavar="N", help="Scenarios at once.")] = 1,
+    shard: Annotated[
+        str, option(Heading.SELECTION, metavar="I/N", help="Only the Ith of N parts.")
+    ] = "1/1",
+    jobs: flags.Jobs = 1,
     fail_fast: Annotated[
-        bool, Option("--fail-fast", "-x", help="Start none after a failure.")
+        bool,
+        option(
+            Heading.RUNNING, "--fail-fast", "-x", help="Start no more scenarios after a failure."
+        ),
     ] = False,
-    repeat: Annotated[int, Option(min=1, metavar="N", help="Run each scenario N times.")] = 1,
+    repeat: Annotated[
+        int, option(Heading.RUNNING, min=1, metavar="N", help="Run each scenario N times.")
+    ] = 1,
     min_pass: Annotated[
-        str | None, Option(metavar="N|P%", help="Repeats that must pass. [default: all]")
+        str | None,
+        option(Heading.RUNNING, metavar="N|P%", help="How many repeats must pass. Default: all."),
     ] = None,
     start: flags.Start = None,
     start_timeout: flags.StartTimeout = 60,
-    record: Annotated[Path | None, Option(metavar="DIR", help="Write recordings here.")] = None,
-    replay: Annotated[Path | None, Option(metavar="DIR", help="Play these recordings.")] = None,
+    record: Annotated[
+        Path | None,
+        option(Heading.RECORDINGS, metavar="DIR", help="Record the agent's responses in DIR."),
+    ] = None,
+    replay: Annotated[
+        Path | None,
+        option(
+            Heading.RECORDINGS,
+            metavar="DIR",
+            help="Use the recordings in DIR in place of the agent.",
+        ),
+    ] = None,
     log: flags.LogFile = None,
     json: flags.JsonFile = None,
     junit: flags.JunitFile = None,
     html: flags.HtmlFile = None,
     reports: flags.Reports = None,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Show each conversation.")] = False,
+    verbose: Annotated[
+        bool, option(Heading.OUTPUT, "--verbose", "-v", help="Show each conversation.")
+    ] = False,
 ) -> None:
     """Run scenario files or folders."""
     from signoff.commands.job import Job
@@ -79,7 +101,7 @@ def run(
 def demo(
     scripted: Annotated[bool, Option("--scripted", help="Never ask, even at a terminal.")] = False,
 ) -> None:
-    """Try the shipped flows against the built-in agent."""
+    """Run the example scenarios against the built-in agent."""
     from contextlib import chdir
     from dataclasses import replace
     from importlib.resources import files

@@ -12,10 +12,12 @@ def serve(
     paths: Annotated[
         list[Path], Argument(metavar="PATH", help="Recordings, folders of them, or `demo`.")
     ],
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8000,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="The port; 0 picks a free one.")
+    ] = 8000,
     paced: Annotated[bool, Option("--paced", help="Stream as slowly as the original.")] = False,
 ) -> None:
-    """Serve recordings, or the built-in agent, as an AG-UI endpoint on loopback."""
+    """Serve recordings or the built-in agent on 127.0.0.1."""
     import threading
 
     from starlette.routing import Route
