@@ -40,7 +40,7 @@ def test_the_public_names():
 def test_help_and_the_pytest_plugin_import_nothing_heavy():
     code = "import sys, signoff.commands, signoff.pytest_plugin; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"ag_ui", "aiohttp", "httpx", "rich", "starlette", "yaml", "prompt_toolkit"} & set(
+    assert not {"ag_ui", "httptools", "httpx", "rich", "starlette", "yaml", "prompt_toolkit"} & set(
         loaded
     )
 

@@ -87,6 +87,8 @@ class TransportError(SignoffError):
         super().__init__(message)
         self.status = status
         """The HTTP status, if the server turned the request away."""
+        self.was_never_sent = False
+        """Whether no connection could be made."""
 
     @property
     def was_refused(self) -> bool:

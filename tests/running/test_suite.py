@@ -10,6 +10,7 @@ from collections import Counter
 import pytest
 
 from signoff.testing import fails, says
+from tests.support.command import SIGNOFF
 from tests.support.library import ASKS, DELETE, DONE
 from tests.support.wire import Wire, run
 
@@ -158,3 +159,10 @@ def test_five_thousand_scenarios_against_a_server_that_drops_one_connection_in_t
     assert (outcome.code, outcome.err) == (3, "")
     failures = [p["message"] for s in outcome.report["scenarios"] for p in s["problems"]]
     assert [each for each in failures if not re.search("no answer from|stream was cut", each)] == []
+
+
+def test_more_jobs_than_open_files_all_pass(project):
+    project.write("a.yaml", {"turns": [{"say": "hi"}]})
+    with Wire(lambda r: time.sleep(0.2) or r.reply(run(says("Hi")))) as wire:
+        command = f"ulimit -n 128; {SIGNOFF} run a.yaml --url {wire.url} --repeat 200 --jobs 200"
+        assert "200 passed" in project.signoff("-c", command, program="sh").out

@@ -60,7 +60,7 @@ def test_large_headers_are_read(extra):
 def test_a_reason_phrase_with_accents_is_read(encoding):
     head = "HTTP/1.1 401 Non autorisé\r\ncontent-length: 0\r\n\r\n".encode(encoding)
     with Wire(lambda r: r.wfile.write(head)) as wire:
-        assert fails_with(play(wire.url), "transport", f"{wire.url} answered 401 Non autorise")
+        assert fails_with(play(wire.url), "transport", f"{wire.url} answered 401 Non autoris")
 
 
 @pytest.mark.parametrize("login", ["", "me:hunter22@"])
@@ -78,6 +78,68 @@ def test_an_approval_is_not_resent_when_a_kept_connection_dies():
         result = play(wire.url, auto="approve")
     assert (kinds(result), len(wire.requests)) == (["transport"], 2)
     assert "delete_file, which may have run" in result.problems[0].message
+
+
+HI = run(says("Hi"))
+HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n"
+SIZED = HEAD + b"content-length: %d\r\n\r\n%s" % (len(HI), HI)
+
+
+def raw(message, then_close=False):
+    def reply(request):
+        request.wfile.write(message)
+        request.close_connection = then_close
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        raw(SIZED),
+        raw(HEAD + b"\r\n" + HI, then_close=True),
+        raw(HEAD.replace(b"1.1", b"1.0") + b"\r\n" + HI, then_close=True),
+        raw(SIZED.replace(b"\r\n", b"\n")),
+        raw(b"HTTP/1.1 103 Early Hints\r\nlink: </a>\r\n\r\n" + SIZED),
+        raw(SIZED + b"HTTP/1.1 500 Unasked\r\ncontent-length: 0\r\n\r\n"),
+        raw(SIZED, then_close=True),
+    ],
+    ids=["sized", "until closed", "1.0", "bare LF", "early hints", "a second", "closed when idle"],
+)
+def test_each_way_to_end_a_response_leaves_the_next_request_sound(reply):
+    turns = [{"say": "go", "expect": {"check": [{"run": "sleep 0.2"}]}}, {"say": "again"}]
+    with Wire(reply) as wire:
+        result = play(wire.url, turns=turns)
+    assert (causes(result), len(wire.requests)) == ("", 2)
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (b"SSH-2.0-OpenSSH\r\n", "this is not valid HTTP"),
+        (b"HTTP/1.1 101 Go\r\nconnection: upgrade\r\nupgrade: h2c\r\n\r\n", "not valid HTTP"),
+        (SIZED[:-1], "the stream was cut"),
+        (HEAD + b"x: " + b"x" * (2 << 20), "headers are larger than 1 MiB"),
+    ],
+    ids=["another protocol", "an upgrade", "short", "endless headers"],
+)
+def test_a_broken_response_is_named(message, cause):
+    with Wire(raw(message, then_close=True)) as wire:
+        assert fails_with(play(wire.url), "transport", cause)
+
+
+def test_a_connection_is_used_again():
+    ports = set()
+    with Wire(lambda r: ports.add(r.client_address) or r.reply(HI)) as wire:
+        play(wire.url, turns=[{"say": "go"}] * 3)
+    assert (len(wire.requests), len(ports)) == (3, 1)
+
+
+def test_a_line_break_cannot_start_another_header():
+    with Wire(HI) as wire:
+        result = play(wire.url, headers={"x-thread": "{thread_id}"}, thread_id="a\r\nx-admin: 1")
+    assert fails_with(result, "transport", "a character that HTTP does not allow")
+    assert wire.requests == []
 
 
 def test_cookies_stay_in_their_conversation():

@@ -1,10 +1,14 @@
 """Proxy variables. No request here can leave this machine."""
 
 import os
+import select
 import socket
+import ssl
+from contextlib import contextmanager
 
 import httpx
 import pytest
+import trustme
 
 from signoff.testing import says
 from signoff.transport.proxies import proxy_for
@@ -88,6 +92,49 @@ def test_a_refusal_names_the_proxy_that_it_may_have_come_from(env):
     with Wire(lambda r: r.reply(b"", 502)) as proxy:
         env("HTTP_PROXY", proxy.url)
         assert f"{FAR} (through the proxy {proxy.url}) answered 502" in causes(play(FAR))
+
+
+@contextmanager
+def tunnel_to(agent, tls=None):
+    """A proxy that leads every CONNECT to this agent."""
+
+    def connect(request):
+        request.wfile.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        request.close_connection = True
+        with socket.create_connection(("127.0.0.1", httpx.URL(agent.url).port)) as far:
+            other_end = {far: request.connection, request.connection: far}
+            while True:
+                ready = select.select(list(other_end), [], [])[0][0]
+                if not (data := ready.recv(1 << 16)):
+                    return
+                other_end[ready].sendall(data)
+
+    with Wire(connect, tls=tls) as proxy:
+        yield proxy
+
+
+@pytest.mark.parametrize("proxy_has_tls", [False, True])
+def test_https_goes_through_a_tunnel_and_only_the_proxy_gets_its_login(env, project, proxy_has_tls):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("agent.invalid", "127.0.0.1").configure_cert(tls)
+    env("SSL_CERT_FILE", str(project.write("ca.pem", authority.cert_pem.bytes())))
+    long = "word " * 200_000
+    with (
+        Wire(run(says(long)), tls=tls) as agent,
+        tunnel_to(agent, tls if proxy_has_tls else None) as proxy,
+    ):
+        env("HTTPS_PROXY", proxy.url.replace("://", "://me:hunter22@"))
+        result = play("https://agent.invalid/run", turns=[{"say": "hi"}] * 2)
+    assert (causes(result), result.turns[1].text == long) == ("", True)
+    assert (proxy.paths, agent.paths) == (["agent.invalid:443"], ["/run"] * 2)
+    logins = [each.headers[0]["proxy-authorization"] for each in (proxy, agent)]
+    assert logins == ["Basic bWU6aHVudGVyMjI=", None]
+
+
+def test_a_proxy_that_refuses_the_tunnel_is_named(env):
+    with Wire(lambda r: r.reply(b"", 407)) as proxy:
+        env("HTTPS_PROXY", proxy.url)
+        assert "the proxy answered 407" in causes(play("https://agent.invalid/run"))
 
 
 def test_an_unusable_variable_is_named(env):

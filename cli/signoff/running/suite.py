@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from signoff.results.model import PassRate, Report, ScenarioResult
+from signoff.running.open_files import most_jobs
 from signoff.running.runner import play
 from signoff.running.session import Session
 from signoff.scenario.plans import Command
@@ -61,11 +62,10 @@ class Suite:
 
     async def run(self, report: Report) -> None:
         """Fill in the report, as far as the suite got if it is cancelled."""
+        runs = len(self._results) * self._suite_options.repeat
         try:
             async with asyncio.TaskGroup() as workers:
-                for _ in range(
-                    min(self._suite_options.jobs, len(self._results) * self._suite_options.repeat)
-                ):
+                for _ in range(most_jobs(min(self._suite_options.jobs, runs))):
                     workers.create_task(self._work())
                     # Workers that start together stay in step, and all wait while each computes.
                     await asyncio.sleep(0)

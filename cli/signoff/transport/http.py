@@ -1,29 +1,28 @@
 """A live agent: POST a request, read SSE."""
 
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import quote
 
 import httpx
-from aiohttp import ClientError
-from aiohttp.http import HttpProcessingError
 
-from signoff.errors import PluginError, SignoffError, TransportError, describe
+from signoff.errors import TransportError
 from signoff.plugin_calls import wrap_plugin_errors
 from signoff.redaction import Redactor
 from signoff.transport import Transport
+from signoff.transport.auth import send_with_auth
 from signoff.transport.frames import MAX_EVENT_BYTES, read_frames
 from signoff.transport.gateway import Gateway, Route
-from signoff.transport.pool import Pool, origin, readable
+from signoff.transport.pool import Pool, origin
 from signoff.values import Json, dump, parse, shorten
 
 _HEADERS = {"user-agent": "signoff", "accept-encoding": "gzip, deflate"}
 _RUN_HEADERS = _HEADERS | {"content-type": "application/json", "accept": "text/event-stream"}
 _EFFECTS_HEADERS = _HEADERS | {"accept": "application/json"}
 _JSON_HEADERS = _EFFECTS_HEADERS | {"content-type": "application/json"}
-_FAILURES = (httpx.RequestError, httpx.InvalidURL, ClientError, HttpProcessingError, OSError)
+_FAILURES = (httpx.RequestError, httpx.InvalidURL, OSError)
 _EXCERPT_BYTES = 16 << 10
 _UNKNOWN_ISSUER = (18, 19, 20, 21)  # OpenSSL's codes
 
@@ -52,8 +51,9 @@ class _HttpError(TransportError):
 
 
 class HttpTransport(Transport):
-    """Sends through the pool itself. An httpx.AsyncClient adds work to every request, and of what
-    it does only auth and cookies are wanted: no redirect is followed, nothing is retried.
+    """One conversation's requests to a live agent. No redirect is followed, and nothing retried.
+
+    Only a request with auth goes through an httpx.AsyncClient, which costs more than the rest.
     """
 
     def __init__(self, endpoint: Endpoint, pool: Pool, redactor: Redactor) -> None:
@@ -150,7 +150,9 @@ class HttpTransport(Transport):
             proxy = self._proxy(address)
             what = f"no answer from {address}" if response is None else "the stream was cut"
             cause = _cause(error, "proxy" if proxy else "agent")
-            raise TransportError(f"{what}{proxy}: {cause}") from error
+            failure = TransportError(f"{what}{proxy}: {cause}")
+            failure.was_never_sent = isinstance(error, httpx.ConnectError)
+            raise failure from error
         finally:
             if response is not None:
                 await response.aclose()
@@ -171,37 +173,7 @@ class HttpTransport(Transport):
             cookies.set_cookie_header(request)
         if auth is None:
             return await self._exchange(request)
-        try:
-            return await self._authenticate(request, auth)
-        except (*_FAILURES, SignoffError):
-            raise
-        except Exception as error:
-            raise PluginError(f"{type(auth).__name__} raised {describe(error)}") from error
-
-    async def _authenticate(self, request: httpx.Request, auth: httpx.Auth) -> httpx.Response:
-        before = dict(request.headers)
-        async with aclosing(auth.async_auth_flow(request)) as flow:
-            request = await anext(flow)
-            while True:
-                self._redactor.add_url(str(request.url))
-                for name, value in request.headers.items():
-                    if before.get(name) != value and not name.startswith(("host", "content-")):
-                        self._redactor.add_credential(value)
-                response = await self._exchange(request)
-                try:
-                    request = await flow.asend(response)
-                except StopAsyncIteration:
-                    return response
-                except BaseException:
-                    await response.aclose()
-                    raise
-                await response.aclose()
-                if (
-                    response.is_success
-                    and request.content
-                    and request.content == response.request.content
-                ):
-                    raise PluginError(f"{type(auth).__name__} tried to repeat an accepted request")
+        return await send_with_auth(request, auth, self._exchange, self._redactor)
 
     async def _exchange(self, request: httpx.Request) -> httpx.Response:
         response = await self._pool.handle_async_request(request)
@@ -267,5 +239,4 @@ def _cause(error: BaseException, peer: str) -> str:
         return f"connection refused. Is the {peer} running?"
     if getattr(error, "verify_code", None) in _UNKNOWN_ISSUER:
         return "certificate verify failed: unknown issuer. To trust it, name it in SSL_CERT_FILE"
-    words = readable(str(getattr(error, "message", None) or error))
-    return " ".join(words.split()) or type(error).__name__
+    return " ".join(str(error).split()) or type(error).__name__

@@ -1,91 +1,151 @@
-"""The connections that all conversations of a process share."""
+"""The httpx transport: connections that all the conversations of a command share."""
 
+import asyncio
 import ssl
-import unicodedata
+import time
+from base64 import b64encode
+from collections import deque
+from collections.abc import AsyncIterator
 from functools import cached_property
 
-import aiohttp
 import httpx
-from httpx_aiohttp import AiohttpTransport
 
 from signoff.transport.certificates import trusted
+from signoff.transport.connection import Connection, RawResponse, port_of, request_head
 from signoff.transport.gateway import Route
 from signoff.transport.proxies import proxy_for
 
 # Servers commonly drop a connection after 5 idle seconds. Dropping it first avoids a request
 # racing that, which would fail: a POST is never sent a second time.
 _IDLE_SECONDS = 2
-# With its default of far more, aiohttp does extra work for each small HTTP chunk.
-_READ_BYTES = 16 << 10
-# Sign-on cookies and content security policies outgrow aiohttp's defaults.
-_MAX_HEADER_BYTES = 256 << 10
-_MAX_HEADERS = 1000
 
 
 class Pool(httpx.AsyncBaseTransport):
-    """aiohttp under httpx: it streams as promptly as httpx's own transport, for far less CPU."""
+    """Streams as promptly as httpx's own transport, for a fraction of the CPU.
+
+    docs/performance.md has the figures, also for the other transports that were tried.
+    """
 
     def __init__(self) -> None:
         self.routes: dict[tuple[str, str | None], Route] = {}
         """By URL and agent, so that a suite asks each gateway only once."""
-        self._by_origin: dict[tuple[str, bytes], AiohttpTransport] = {}
+        self._servers: dict[tuple[str, bytes], _Server] = {}
 
     def proxy_used(self, url: httpx.URL) -> httpx.URL | None:
         """The proxy that this URL's requests went to, without its credentials."""
-        transport = self._by_origin.get(origin(url))
-        return transport.proxy.url if transport and transport.proxy else None
+        server = self._servers.get(origin(url))
+        return server.proxy.url if server and server.proxy else None
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         url = request.url
-        transport = self._by_origin.get(origin(url)) or self._open(url)
-        return await transport.handle_async_request(request)
+        key = origin(url)
+        if key not in self._servers:
+            self._servers[key] = _Server(proxy_for(url))
+        server = self._servers[key]
+        message = server.head_of(request) + await request.aread()
+        connection = server.take_idle() or await self._connect(url, server)
+        try:
+            response = await connection.send(message)
+        except BaseException:
+            connection.close()
+            raise
+        return httpx.Response(
+            response.status,
+            headers=response.headers,
+            stream=_Body(connection, response, server),
+            request=request,
+            extensions={"reason_phrase": response.reason},
+        )
 
     async def aclose(self) -> None:
-        for transport in self._by_origin.values():
-            await transport.aclose()
+        for server in self._servers.values():
+            server.close_idle(seconds=0)
+        await asyncio.sleep(0)  # asyncio closes a socket on its next round
 
     @cached_property
     def _trusted(self) -> ssl.SSLContext:
         return trusted()
 
-    def _open(self, url: httpx.URL) -> AiohttpTransport:
-        proxy = proxy_for(url)
-        secure = "https" in (url.scheme, proxy and proxy.url.scheme)
-        # Loading the trusted certificates is slow, so plain HTTP gets a context that trusts none.
-        trust = self._trusted if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=trust, limit=0, keepalive_timeout=_IDLE_SECONDS),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            read_bufsize=_READ_BYTES,
-            max_line_size=_MAX_HEADER_BYTES,
-            max_field_size=_MAX_HEADER_BYTES,
-            max_headers=_MAX_HEADERS,
-            middlewares=[_with_ascii_reason],
-        )
-        transport = AiohttpTransport(verify=trust, proxy=proxy, client=session)
-        self._by_origin[origin(url)] = transport
-        return transport
+    async def _connect(self, url: httpx.URL, server: "_Server") -> Connection:
+        """Raises ConnectError, after which nothing has been sent to the agent."""
+        for each in self._servers.values():
+            each.close_idle(_IDLE_SECONDS)
+        first_hop, connection = server.proxy.url if server.proxy else url, None
+        try:
+            connection = await Connection.to(first_hop)
+            if first_hop.scheme == "https":
+                await connection.start_tls(first_hop, self._trusted)
+            if server.proxy and url.scheme == "https":
+                await server.open_tunnel(connection, url)
+                await connection.start_tls(url, self._trusted)
+            return connection
+        except BaseException as error:
+            if connection:
+                connection.close()
+            if isinstance(error, OSError | UnicodeError | httpx.TransportError):
+                raise httpx.ConnectError(str(error)) from error
+            raise
+
+
+class _Server:
+    """One origin: the proxy that leads to it, if any, and its idle connections."""
+
+    def __init__(self, proxy: httpx.Proxy | None) -> None:
+        self.proxy = proxy
+        self._idle: deque[tuple[float, Connection]] = deque()
+        """Each with the time when it fell idle, the oldest first."""
+        self._proxy_headers = []
+        if proxy and proxy.raw_auth:
+            login = b64encode(b":".join(proxy.raw_auth))
+            self._proxy_headers = [(b"Proxy-Authorization", b"Basic " + login)]
+
+    def head_of(self, request: httpx.Request) -> bytes:
+        url = request.url
+        if self.proxy is None or url.scheme == "https":
+            return request_head(request.method, url.raw_path, request.headers.raw)
+        whole_url = b"http://" + url.netloc + url.raw_path
+        return request_head(request.method, whole_url, request.headers.raw + self._proxy_headers)
+
+    async def open_tunnel(self, connection: Connection, url: httpx.URL) -> None:
+        target = url.netloc if url.port else b"%s:%d" % (url.netloc, port_of(url))
+        headers = [(b"Host", target), *self._proxy_headers]
+        response = await connection.send(request_head("CONNECT", target, headers))
+        if response.status >= 300:
+            reason = response.reason.decode("ascii", "ignore")
+            raise httpx.ProxyError(f"the proxy answered {response.status} {reason}")
+
+    def take_idle(self) -> Connection | None:
+        self.close_idle(_IDLE_SECONDS)
+        while self._idle:
+            _, connection = self._idle.pop()
+            if connection.is_reusable:
+                return connection
+        return None
+
+    def give_back(self, connection: Connection) -> None:
+        if connection.is_reusable:
+            self._idle.append((time.monotonic(), connection))
+        else:
+            connection.close()
+
+    def close_idle(self, seconds: float) -> None:
+        """Close those that have been idle for this long."""
+        while self._idle and time.monotonic() - self._idle[0][0] >= seconds:
+            self._idle.popleft()[1].close()
+
+
+class _Body(httpx.AsyncByteStream):
+    """A response's body. Closing it frees the connection."""
+
+    def __init__(self, connection: Connection, response: RawResponse, server: _Server) -> None:
+        self._connection, self._response, self._server = connection, response, server
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self._connection.body(self._response)
+
+    async def aclose(self) -> None:
+        self._server.give_back(self._connection)
 
 
 def origin(url: httpx.URL) -> tuple[str, bytes]:
     return url.scheme, url.netloc
-
-
-def readable(text: str) -> str:
-    """Text from aiohttp, with the bytes that were not UTF-8 read as Latin-1."""
-    raw = text.encode(errors="surrogateescape")
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw.decode("latin-1")
-
-
-async def _with_ascii_reason(
-    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-) -> aiohttp.ClientResponse:
-    """Take the accents off the reason phrase: HTTP allows any bytes there, but httpx only ASCII."""
-    response = await send(request)
-    if response.reason and not response.reason.isascii():
-        letters = unicodedata.normalize("NFKD", readable(response.reason))
-        response.reason = letters.encode("ascii", "ignore").decode()
-    return response

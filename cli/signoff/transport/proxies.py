@@ -8,6 +8,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from signoff.errors import TransportError
+from signoff.transport.connection import port_of
 
 
 def proxy_for(url: httpx.URL) -> httpx.Proxy | None:
@@ -44,7 +45,7 @@ def _matches(url: httpx.URL, entry: str) -> bool:
         return True
     if with_port := re.fullmatch(r"(\[.*\]|[^:]*):([0-9]+)", entry):
         entry, port = with_port[1], int(with_port[2])
-        if port != (url.port or (443 if url.scheme == "https" else 80)):
+        if port != port_of(url):
             return False
     address = _ip_address(url)
     if address is None:
