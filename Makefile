@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test check interop mutants bench format recordings tables screenshot
+.PHONY: demo test check interop mutants bench format recordings tables shapes screenshot
 
 demo: $(READY)
 	$(BIN)/signoff demo
@@ -39,6 +39,9 @@ recordings: $(READY)
 
 tables: $(READY)
 	$(BIN)/python -m tests.interop.tables
+
+shapes: $(READY)
+	$(BIN)/python -m tests.support.shapes
 
 screenshot: $(READY)
 	$(BIN)/python -m tests.support.screenshot docs/approval.svg

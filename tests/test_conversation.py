@@ -27,8 +27,8 @@ PUBLIC = """
     NoticeBlock Obj Operator PassRate Pause PauseBlock PluginError PolicyError ProbeResult Problem
     Prompt ProtocolError ReasoningBlock Renderer Reply Report Reporter Route RunError ScenarioResult
     SetupError SignoffError Spelling StateBlock Status TextBlock ToolBlock ToolError TransportError
-    Turn TurnResult UIActionBlock UnansweredError UnclaimedBlock UsageError connect dig misfit
-    parse_command_line pending resume run_scenario ui_action visible without_calls
+    Turn TurnResult UIActionBlock UnansweredError UnclaimedBlock UsageError connect dig handles
+    misfit parse_command_line pending resume run_scenario ui_action visible without_calls
 """
 
 

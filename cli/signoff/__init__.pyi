@@ -12,6 +12,7 @@ from .blocks.content import TextBlock as TextBlock
 from .blocks.content import UnclaimedBlock as UnclaimedBlock
 from .blocks.context import Context as Context
 from .blocks.handlers import Handler as Handler
+from .blocks.handlers import handles as handles
 from .blocks.interactive import InteractiveBlock as InteractiveBlock
 from .blocks.paused import Approval as Approval
 from .blocks.paused import InputRequest as InputRequest

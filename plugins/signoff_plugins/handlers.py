@@ -1,10 +1,5 @@
 """The built-in block handlers: UI actions, then approvals, then server tools, then the rest."""
 
-from collections.abc import Callable
-from typing import Any
-
-from ag_ui import core
-
 from signoff import (
     ActivityBlock,
     Approval,
@@ -12,16 +7,22 @@ from signoff import (
     Call,
     CallBlock,
     Context,
+    Handler,
     InputRequest,
     Json,
     NoticeBlock,
+    Obj,
     Pause,
     ReasoningBlock,
     StateBlock,
     TextBlock,
     UIActionBlock,
     UnclaimedBlock,
+    dig,
+    handles,
 )
+
+_TOKEN_COUNTS = {"inputTokens": "in", "outputTokens": "out", "totalTokens": "in all"}
 
 
 def ui_action(call: Call, context: Context) -> Block | None:
@@ -36,32 +37,36 @@ def server_tool(call: Call) -> Block:
     return CallBlock(call)
 
 
-def text(event: core.TextMessageStartEvent) -> Block:
-    return TextBlock(event.message_id, event.role or "assistant")
+@handles("TEXT_MESSAGE_START")
+def text(event: Obj) -> Block:
+    return TextBlock(event["messageId"], event.get("role", "assistant"))
 
 
-def reasoning(event: core.ReasoningMessageStartEvent) -> Block:
-    return ReasoningBlock(event.message_id, "reasoning")
+@handles("REASONING_MESSAGE_START")
+def reasoning(event: Obj) -> Block:
+    return ReasoningBlock(event["messageId"], "reasoning")
 
 
-def activity(event: core.ActivitySnapshotEvent) -> Block:
-    return ActivityBlock(event.activity_type, event.content)
+@handles("ACTIVITY_SNAPSHOT")
+def activity(event: Obj) -> Block:
+    return ActivityBlock(event["activityType"], event["content"])
 
 
-def state(event: core.StateSnapshotEvent | core.StateDeltaEvent, context: Context) -> Block | None:
+@handles("STATE_SNAPSHOT", "STATE_DELTA")
+def state(event: Obj, context: Context) -> Block | None:
     before = context.data.get("signoff.state", {})
     context.data["signoff.state"] = context.state
-    if isinstance(event, core.StateDeltaEvent):
-        changes = {op.path: getattr(op, "value", f"({op.op})") for op in event.delta}
+    if event["type"] == "STATE_DELTA":
+        changes = {op["path"]: op.get("value", f"({op['op']})") for op in event["delta"]}
     else:
-        changes = _differences(before, event.snapshot)
+        changes = _differences(before, event["snapshot"])
     if not changes:
         return None
     # A run of patches shares one block, and so does a run of snapshots.
     last = context.turn.last_block
-    is_in_a_run = context.data.get("signoff.state.last") == (last, event.type)
+    is_in_a_run = context.data.get("signoff.state.last") == (last, event["type"])
     block = last if isinstance(last, StateBlock) and is_in_a_run else StateBlock({})
-    context.data["signoff.state.last"] = block, event.type
+    context.data["signoff.state.last"] = block, event["type"]
     block.changes.update(changes)
     return block
 
@@ -75,33 +80,32 @@ def _differences(before: Json, now: Json) -> dict[str, Json]:
     }
 
 
-def subagent(
-    event: core.SubagentStartedEvent | core.SubagentFinishedEvent | core.SubagentErrorEvent,
-) -> Block:
-    if isinstance(event, core.SubagentErrorEvent):
-        return NoticeBlock("subagent", f"failed: {event.message}", is_error=True)
-    if isinstance(event, core.SubagentStartedEvent):
-        return NoticeBlock("subagent", ": ".join(filter(None, ("started", event.description))))
-    waits = event.outcome is not None and event.outcome.type == "suspended"
+@handles("SUBAGENT_STARTED", "SUBAGENT_FINISHED", "SUBAGENT_ERROR")
+def subagent(event: Obj) -> Block:
+    if event["type"] == "SUBAGENT_ERROR":
+        return NoticeBlock("subagent", f"failed: {event['message']}", is_error=True)
+    if event["type"] == "SUBAGENT_STARTED":
+        description = event.get("description")
+        return NoticeBlock("subagent", f"started: {description}" if description else "started")
+    waits = dig(event, "outcome", "type") == "suspended"
     return NoticeBlock("subagent", "suspended" if waits else "finished")
 
 
-def usage(event: core.RunFinishedEvent | core.RunErrorEvent) -> Block | None:
-    """RUN-8: a count that no model reported is unknown, not zero."""
-    entries = event.usage or ()
-    counts = {
-        "in": [each.input_tokens for each in entries if each.input_tokens is not None],
-        "out": [each.output_tokens for each in entries if each.output_tokens is not None],
-        "in all": [each.total_tokens for each in entries if each.total_tokens is not None],
-    }
-    words = ", ".join(f"{sum(known):,} {name}" for name, known in counts.items() if known)
-    return NoticeBlock("tokens", words) if words else None
+@handles("RUN_FINISHED", "RUN_ERROR")
+def usage(event: Obj) -> Block | None:
+    """The run's tokens. A count that no model reported is unknown, not zero [RUN-8]."""
+    totals = []
+    for key, label in _TOKEN_COUNTS.items() if "usage" in event else ():
+        if known := [entry[key] for entry in event["usage"] if key in entry]:
+            totals.append(f"{sum(known):,} {label}")
+    return NoticeBlock("tokens", ", ".join(totals)) if totals else None
 
 
-def unclaimed(event: core.CustomEvent) -> Block:
-    return UnclaimedBlock(event.name, event.value)
+@handles("CUSTOM")
+def unclaimed(event: Obj) -> Block:
+    return UnclaimedBlock(event["name"], event["value"])
 
 
-def signoff_handlers() -> list[Callable[..., Any]]:
-    tools: list[Callable[..., Any]] = [ui_action, approval, server_tool]
+def signoff_handlers() -> list[Handler]:
+    tools: list[Handler] = [ui_action, approval, server_tool]
     return [*tools, text, reasoning, activity, state, subagent, usage, unclaimed]

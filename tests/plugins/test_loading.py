@@ -87,6 +87,7 @@ def test_two_packages_with_one_entry_point_name(project):
         ("def signoff_actions(): return [len]", "@signoff.ui_action"),
         ("def signoff_handlers(): return [lambda thing: None]", "annotated as"),
         ("def signoff_deciders():\n    [print]", "got None. To give none, return []"),
+        ("import signoff\nsignoff.handles('CUSTUM')", "did you mean `CUSTOM`"),
         ("signoff_deciders = [print]", "must be a function"),
         ("async def signoff_lifespan():\n    yield", "@contextlib.asynccontextmanager"),
         ("def signoff_lifespan(): pass", "expected an async context manager, got None"),

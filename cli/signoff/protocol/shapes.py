@@ -1,25 +1,24 @@
-"""Strict validators for the wire types of ag-ui-protocol.
+"""Strict validators for AG-UI's wire types.
 
-Its models are made for producers: they keep unknown fields, coerce values and accept null
-anywhere. A consumer must do none of that, so each event's shape is derived from its model.
+`shapes.json` has each type's fields. `make shapes` derives it from the models of ag-ui-protocol.
+Those are not used here: they keep unknown fields, coerce values and accept null anywhere, which a
+consumer must not do, and importing them would add a third to the start-up.
 """
 
 from collections.abc import Callable
 from functools import cache
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from pathlib import Path
+from typing import Any
 
-from ag_ui.core import BaseEvent, Event
-from pydantic import BaseModel
-from pydantic.fields import FieldInfo
 from pydantic_core import SchemaValidator
 from pydantic_core import core_schema as core
 
-from signoff.values import ABSENT, Json, Obj
+from signoff.values import ABSENT, Json, Obj, parse
 
-EVENT_MODELS: dict[str, type[BaseEvent]] = {
-    model.model_fields["type"].default.value: model for model in get_args(get_args(Event)[0])
-}
+_SHAPES = parse(Path(__file__).with_suffix(".json").read_bytes())
+
+EVENT_MODELS: dict[str, str] = _SHAPES["events"]
+"""Each type of event, with the name of its class in `ag_ui.core`."""
 
 
 class _Validators(dict[str, Callable[[Json], Obj]]):
@@ -72,57 +71,34 @@ def _strip(value: Json, shape: Any, path: str, removed: list[str]) -> Json:
 
 
 @cache
-def _model_shape(model: type[BaseModel]) -> core.CoreSchema:
+def _model_shape(name: str) -> core.CoreSchema:
     fields = {}
-    for name, field in model.model_fields.items():
-        # Constants have a default in the models, but must be on the wire.
-        required = field.is_required() or field.default is not None
-        shape = _shape(field.annotation, [field])
-        if not required and shape["type"] == "any":
+    for key, field in _SHAPES["models"][name].items():
+        is_required = not key.endswith("?")
+        shape = _shape(field)
+        if shape["type"] == "any" and not is_required:
             shape = core.no_info_plain_validator_function(_not_null)
-        fields[field.alias or name] = core.typed_dict_field(shape, required=required)
+        fields[key.removesuffix("?")] = core.typed_dict_field(shape, required=is_required)
     is_patch_op = "op" in fields  # RFC 6902 allows further members
     return core.typed_dict_schema(
         fields, extra_behavior="allow" if is_patch_op else "forbid", config={"strict": True}
     )
 
 
-def _shape(annotation: Any, notes: list[FieldInfo]) -> core.CoreSchema:
-    origin, members = get_origin(annotation), get_args(annotation)
-    limits = {
-        name: getattr(limit, name)
-        for note in notes
-        for limit in note.metadata
-        for name in ("ge", "le", "min_length", "pattern")
-        if hasattr(limit, name)
-    }
-    if origin is Annotated:
-        return _shape(members[0], [*notes, *members[1:]])
-    if origin in (Union, UnionType):
-        return _union([member for member in members if member is not NoneType], notes)
-    if origin is Literal:
-        return core.literal_schema([getattr(member, "value", member) for member in members])
-    if origin is list:
-        return core.list_schema(_shape(members[0], []), **limits)
-    if origin is dict:
-        return core.dict_schema()
-    if annotation is int:
-        return core.no_info_before_validator_function(_whole, core.int_schema(**limits))
-    if annotation is str:
-        return core.str_schema(**limits)
-    if annotation is bool:
-        return core.bool_schema()
-    return core.any_schema() if annotation is Any else _model_shape(annotation)
-
-
-def _union(members: list[Any], notes: list[FieldInfo]) -> core.CoreSchema:
-    if len(members) == 1:
-        return _shape(members[0], notes)
-    for note in notes:
-        if isinstance(key := note.discriminator, str):
-            choices = {model.model_fields[key].default: _model_shape(model) for model in members}
+def _shape(field: Obj) -> core.CoreSchema:
+    match field:
+        case {"model": name}:
+            return _model_shape(name)
+        case {"by": key, "models": names}:
+            choices = {tag: _model_shape(name) for tag, name in names.items()}
             return core.tagged_union_schema(choices, key)
-    return core.union_schema([_shape(member, []) for member in members])
+        case {"either": members}:
+            return core.union_schema([_shape(member) for member in members])
+        case {"list": item}:
+            return core.list_schema(_shape(item), min_length=field.get("min_length"))
+        case {"type": "int"}:
+            return core.no_info_before_validator_function(_whole, field)
+    return field  # it is written as pydantic-core has it
 
 
 def _not_null(value: Json) -> Json:
