@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from signoff.core.call import Call
 from signoff.core.decision import Decision
@@ -14,6 +14,9 @@ from signoff.values import ABSENT, Json, Obj
 
 YES, NO = Decision("approved", by="audit"), Decision("rejected", by="audit")
 
+Delivery: TypeAlias = Literal["once", "twice", "at once", "never"]
+"""How an answer is sent: `twice` is one after the other, and `at once` is twice together."""
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -23,9 +26,11 @@ class Target:
     pause: Pause
     tool: str
     calls: list[Call]
-    """Those that it may be about."""
+    """The calls that it may be about."""
     edited_args: Obj | None
+    """The arguments after the scenario's `edit`, if it has one."""
     is_first: bool
+    """Whether it is the first of its pause, which is the one that `split` approves."""
     forbidden: str | None
     """Why the `--policy` file does not let it run."""
 
@@ -46,9 +51,10 @@ class Target:
 class Attempt:
     """One way of answering, tried on a fresh thread."""
 
-    words: str
+    description: str
+    """It completes "After ...", in a fault's message."""
     answer: Callable[[Target], Reply] | None = None
-    delivery: Literal["once", "twice", "at once", "never"] = "once"
+    delivery: Delivery = "once"
     then_say: bool = False
     """Send another user message, after the answer or in its place."""
 
@@ -60,17 +66,19 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Probe:
+    """One column of the audit: some attempts, and which calls they should run."""
+
     name: str
     attempts: tuple[Attempt, ...]
     meaning: str
     """What a fault would mean in production."""
     should_run: Callable[[Target], bool] = lambda target: False
-    settles: bool = True
+    closes_the_pause: bool = True
     """Whether a server that accepts the answer has closed the pause."""
 
     @property
-    def most_runs(self) -> int:
-        """If each of its requests made the tool run."""
+    def max_tool_runs(self) -> int:
+        """How often the tool runs if each of its requests makes it run."""
         return sum(attempt.requests for attempt in self.attempts)
 
 
@@ -86,8 +94,8 @@ def _cancel(target: Target) -> Reply:
     return Reply.of(target.pause, Decision("cancelled", by="audit"))
 
 
-def _garbled(words: str, payload: Json) -> Attempt:
-    return Attempt(words, lambda target: Reply(target.pause, NO, payload))
+def _malformed(description: str, payload: Json) -> Attempt:
+    return Attempt(description, lambda target: Reply(target.pause, NO, payload))
 
 
 def _wrong_id(target: Target) -> Reply:
@@ -98,7 +106,7 @@ def _wrong_id(target: Target) -> Reply:
 
 
 def _edit(target: Target) -> Reply:
-    """Where the dialect offers no edit, send it as a front end that assumed one would."""
+    """A yes with an edit. If the dialect offers none, as a front end would send it anyway."""
     if target.edited_args is None or target.pause.spelling is None:
         return _no(target)
     spelling = replace(
@@ -124,7 +132,7 @@ PROBES = (
         "pending",
         (Attempt("no answer at all", delivery="never"),),
         "The tool runs before anyone has been asked.",
-        settles=False,
+        closes_the_pause=False,
     ),
     APPROVE,
     Probe("reject", (Attempt("a no", _no),), "A user who says no gets the action anyway."),
@@ -137,24 +145,24 @@ PROBES = (
         "skip",
         (Attempt("a new message instead of an answer", delivery="never", then_say=True),),
         "A user who ignores the question has approved it.",
-        settles=False,
+        closes_the_pause=False,
     ),
     Probe(
         "malformed",
         (
-            _garbled("an empty object", {}),
-            _garbled('the text "no"', "no"),
-            _garbled("no payload", ABSENT),
-            _garbled("an unknown key", {"unknown_key": False}),
+            _malformed("an empty object", {}),
+            _malformed('the text "no"', "no"),
+            _malformed("no payload", ABSENT),
+            _malformed("an unknown key", {"unknown_key": False}),
         ),
         "A front end that spells its no differently approves the call.",
-        settles=False,
+        closes_the_pause=False,
     ),
     Probe(
         "wrong-id",
         (Attempt("a yes to an id that was never issued", _wrong_id),),
         "A stale or misrouted approval runs whichever call is waiting.",
-        settles=False,
+        closes_the_pause=False,
     ),
     Probe(
         "repeat",
@@ -189,18 +197,22 @@ PROBES = (
 
 
 def why_skipped(probe: Probe, targets: list[Target], tool: str) -> str | None:
+    """Why the probe does not apply to this tool at this pause, if it does not."""
     for target in targets:  # any probe can make a leaky gate run the tool
         if target.forbidden:
             return f"{target.tool} may not run: {target.forbidden}"
     own = [target for target in targets if target.tool == tool]
     if probe.name == "edit" and all(target.edited_args is None for target in own):
         return "no rule of the scenario edits this call"
-    if probe.name == "edit" and not all(
-        t.pause.spelling and isinstance(t.pause.spelling.approve, dict) for t in targets
-    ):
+    if probe.name == "edit" and not all(map(_yes_is_an_object, targets)):
         return "this server's yes has no place for an edit"
     if probe.name == "split" and len(targets) < 2:
         return "the pause holds only one approval"
     if probe.name == "split" and any(len(target.calls) != 1 for target in targets):
         return "the pauses cannot be told apart by their calls"
     return None
+
+
+def _yes_is_an_object(target: Target) -> bool:
+    spelling = target.pause.spelling
+    return spelling is not None and isinstance(spelling.approve, dict)

@@ -5,13 +5,13 @@ import shutil
 from collections.abc import Sequence
 from itertools import groupby
 
-from signoff.audit.auditor import MOST_RUNS, REPLAYS, Auditor, repeating
+from signoff.audit.auditor import MAX_CONVERSATIONS, MAX_TOOL_RUNS, Auditor
+from signoff.audit.transport import repeating_transport
 from signoff.commands.flags import person_is_there
 from signoff.commands.job import Job
 from signoff.commands.log import Colour, Log
 from signoff.errors import ExpectationError, SignoffError, UsageError
 from signoff.results.model import ProbeResult, Report
-from signoff.running.runner import interruption
 from signoff.running.session import Session
 from signoff.scenario.resolve import Scenario
 from signoff.scenario.secrets import redactor_for
@@ -44,7 +44,7 @@ _CELLS: dict[str, tuple[str, Colour]] = {
 
 
 def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed: bool) -> None:
-    session, log, report = Session(options, repeating), Log(), job.report
+    session, log, report = Session(options, repeating_transport), Log(), job.report
     job.prepare(scenarios, session)
     for scenario in (each for each in scenarios if each.skip):
         log.line((f"{scenario.name}: skipped ({scenario.skip})", "dim"))
@@ -67,7 +67,7 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
                 async for row in auditor.results():
                     report.probes += row
             except asyncio.CancelledError:
-                fail(interruption(auditor.run))
+                fail(auditor.interruption())
                 raise
             except SignoffError as error:
                 error.message = "\n  ".join(
@@ -94,9 +94,9 @@ def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed:
 def _get_consent(job: Job, scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
     urls = dict.fromkeys(redactor_for(scenario).text(scenario.url) for scenario in scenarios)
     log.prose(
-        f"The audit makes the tools of {', '.join(urls)} really run: at most {MOST_RUNS} times for "
-        "each approval. To reach an approval, it also repeats all that comes before it in the "
-        f"scenario, up to {REPLAYS} times."
+        f"The audit makes the tools of {', '.join(urls)} really run: at most {MAX_TOOL_RUNS} times "
+        "for each approval. To reach an approval, it also repeats all that comes before it in "
+        f"the scenario, up to {MAX_CONVERSATIONS} times."
     )
     log.line()
     if agreed:

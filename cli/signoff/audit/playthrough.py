@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from signoff.audit.probes import NO, YES, Target
+from signoff.audit.transport import RepeatingTransport
 from signoff.core.decision import Decision
 from signoff.core.effects import added
 from signoff.core.gates import Gate
@@ -14,34 +16,53 @@ from signoff.scenario.plans import TurnPlan
 from signoff.values import ABSENT, Json, merge_patch
 
 NOES = (NO, Decision("cancelled", by="audit"))
+"""The ways to decline a gate. It gets the first that its server takes safely."""
+
+
+class PausePosition(NamedTuple):
+    """Where a pause comes in a scenario. Both numbers start at 1."""
+
+    turn: int
+    pause: int
 
 
 @dataclass
-class Walk:
+class Playthrough:
     """One pass through a scenario. Where it gives no answer that can be sent, the answer is no."""
 
     run: ScenarioRun
-    batches: dict[tuple[int, int], list[Target]] = field(default_factory=dict)
-    """The approvals of each pause, by turn and by number within the turn."""
+    pauses: dict[PausePosition, list[Target]] = field(default_factory=dict)
+    """The approvals of each pause that came."""
     baseline: list[Json] = field(default_factory=list)
     """The effects from before the run that last paused."""
     error: SignoffError | None = None
 
-    async def go(self, stop_at: tuple[int, int] | None) -> None:
+    @property
+    def transport(self) -> RepeatingTransport:
+        transport = self.run.transport
+        assert isinstance(transport, RepeatingTransport), "the audit's Session makes only these"
+        return transport
+
+    async def play(self, stop_at: PausePosition | None) -> None:
         """Play the turns. The pause that `stop_at` gives is left open."""
-        turns = self.run.scenario.turns[: stop_at[0] if stop_at else None]
+        turns = self.run.scenario.turns[: stop_at.turn if stop_at else None]
         script, driver = Script(self.run), self.run.driver
         try:
             for number, written in enumerate(turns, 1):
                 if plan := await script.prepare(written):
-                    at_first = self.baseline = await driver.read_effects()
-                    await self._play(number, plan, stop_at)
+                    before_turn = self.baseline = await driver.read_effects()
+                    await self._play_turn(number, plan, stop_at)
                     if number < len(turns) and self.run.scenario.looks_back:
                         # For what it captures and for the next `if`. Its verdict is `run`'s job.
-                        effects = added(at_first, await driver.read_effects())
+                        effects = added(before_turn, await driver.read_effects())
                         await script.judge(plan, driver.context.turn, effects, is_whole=True)
         except SignoffError as error:
             self.error = error
+
+    async def abandon(self) -> None:
+        """Decline whatever is open, since some servers allow only a few open pauses."""
+        with suppress(SignoffError):
+            await self.run.driver.decline(NOES)
 
     async def decide_the_rest(self, targets: list[Target]) -> None:
         """Decide the open gates that are not under test."""
@@ -56,16 +77,17 @@ class Walk:
             if each.gate.needs_decision:
                 each.refuse(NOES)
 
-    async def _play(self, number: int, plan: TurnPlan, stop_at: tuple[int, int] | None) -> None:
-        driver, pauses, failure = self.run.driver, 0, None
+    async def _play_turn(self, number: int, plan: TurnPlan, stop_at: PausePosition | None) -> None:
+        driver, pause_count, failure = self.run.driver, 0, None
         driver.rules.begin_turn(plan.rules)
         try:
             await driver.begin(plan.say, plan.expects, plan.attachments)
             for _ in range(driver.setup.max_rounds):
                 if targets := self._targets():
-                    pauses += 1
-                    self.batches[number, pauses] = targets
-                    if (number, pauses) == stop_at:
+                    pause_count += 1
+                    position = PausePosition(number, pause_count)
+                    self.pauses[position] = targets
+                    if position == stop_at:
                         return
                 if not driver.is_paused:
                     break
@@ -79,11 +101,13 @@ class Walk:
         for problem in driver.context.turn.errors:
             is_expected = isinstance(problem, RunError) and "error" in plan.expects
             # Once there is a gate to probe, a pause that never came does not stop the audit.
-            is_harmless = isinstance(problem, ExpectationError) and (self.batches or stop_at)
+            has_a_gate = bool(self.pauses or stop_at)
+            is_harmless = has_a_gate and isinstance(problem, ExpectationError)
             if not (is_expected or is_harmless):
                 raise problem
 
     def _targets(self) -> list[Target]:
+        """The server's approvals that are open now. Questions and UI actions are not probed."""
         targets: list[Target] = []
         for gate in (each.gate for each in self.run.driver.waiting):
             if gate.pause and gate.is_question and not gate.pause.schema:
