@@ -1,7 +1,9 @@
 """The manual's examples are run as they are written."""
 
+import ast
 import os
 import re
+import socket
 
 import httpx
 import pytest
@@ -12,12 +14,23 @@ import signoff.testing
 from signoff.agents.demo import demo_app
 from signoff.agents.server import serving
 from signoff.plugins.hooks import NAMES as HOOKS
+from signoff.testing import ScriptedAgent, approval, calls, fails, pauses, returns, says
 from tests.interop import tables
 from tests.support import ROOT
 from tests.support.command import BIN, free_port
 from tests.support.diagram import state_diagram
-from tests.support.docs import anchors, blocks, links, run_page, write_files
+from tests.support.docs import (
+    anchors,
+    blocks,
+    examples,
+    is_quoted_from,
+    links,
+    run_examples,
+    run_page,
+    write_files,
+)
 from tests.support.terminal import Terminal
+from tests.support.wire import Wire, frames
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ALWAYS_RUN = {
@@ -57,10 +70,20 @@ def test_every_member_of_a_dialect_is_described():
     assert {name for name in dir(signoff.Dialect) if name[0] != "_"} - set(rows) == set()
 
 
+def test_the_readme_shows_real_output(project):
+    # Its `sh` examples install signoff and run these tests.
+    chosen = [(language, code) for language, code in examples("README.md") if language != "sh"]
+    _, [command] = run_examples(project, chosen)
+    assert command.is_true_to_life, command.printed
+
+
+def test_the_readme_lists_every_page():
+    listed = {ROOT / link for link in links("README.md")}
+    assert set(PAGES) - listed == {ROOT / "README.md"}
+
+
 def test_the_scenarios_on_the_other_pages(project):
-    write_files(project, "README.md")
     write_files(project, "docs/frameworks.md")
-    assert project.signoff("run", "delete.yaml").code == 0
     assert project.signoff("check", "graph.yaml").code == 0
 
 
@@ -135,3 +158,82 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def rule_ids_in_messages(source):
+    """The ids in a module's strings. Comments and docstrings never reach a user."""
+    nodes = list(ast.walk(ast.parse(source.read_text())))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    strings = [n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
+    found = re.findall(r"(?m)(?:^|\[)([A-Z]{2,}-\d+)(?:$|\])", "\n".join(map(str, strings)))
+    return {each for each in found if not each.startswith(("UTF-", "SHA-"))}
+
+
+def test_the_protocol_page_explains_exactly_the_rules_that_messages_cite():
+    sources = [*ROOT.glob("cli/signoff/**/*.py"), *ROOT.glob("plugins/signoff_plugins/**/*.py")]
+    cited = set().union(*map(rule_ids_in_messages, sources))
+    explained = re.findall(r"(?m)^\| `([A-Z]+-\d+)`", (ROOT / "docs/protocol.md").read_text())
+    assert sorted(explained) == sorted(cited)
+
+
+def test_the_protocol_pages_example_is_real(project):
+    stray_text = {"type": "TEXT_MESSAGE_CONTENT", "messageId": "m1", "delta": "Hi"}
+    with ScriptedAgent([stray_text]) as agent:
+        output = ask_to_delete(project, agent.url)
+    [shown] = blocks("docs/protocol.md", "text")
+    assert is_quoted_from(shown, output), output
+
+
+def ask_to_delete(project, url, extra="", command="run"):
+    """What signoff prints for a scenario of one turn, with `extra` as its fourth line."""
+    project.write("delete.yaml", f"url: {url}\nturns:\n  - say: delete report.txt\n{extra}")
+    return project.signoff(command, "delete.yaml").output
+
+
+def scenario_mistakes(project):
+    for extra in (
+        "headers: {Authorization: 'Bearer ${AGENT_TOKEN}'}",
+        "    policy: [{tool: delete_file, args: {path: reports.txt}, do: approve}]",
+        "    expects: {text: deleted}",
+    ):
+        yield ask_to_delete(project, "demo", extra)
+    for extra in ("", "effects: demo/effects"):
+        yield ask_to_delete(project, "demo", extra, command="audit")
+
+
+def network_failures(project):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        yield ask_to_delete(project, f"http://127.0.0.1:{not_listening.getsockname()[1]}")
+    cut_short = frames([{"type": "RUN_STARTED", "threadId": "t", "runId": "r"}, *says("Hi")])
+    for reply in (
+        lambda request: request.reply([], status=404),
+        lambda request: request.reply([], status=401),
+        lambda request: request.reply([b"<html>"], headers={"Content-Type": "text/html"}),
+        lambda request: request.reply(cut_short),
+    ):
+        with Wire(reply) as server:
+            yield ask_to_delete(project, f"{server.url.rstrip('/')}/chat")
+
+
+def agent_failures(project):
+    call = calls("delete_file", {"path": "report.txt"})
+    bare_interrupt = {"id": "1", "reason": "langgraph:interrupt", "message": "Delete report.txt?"}
+    no_edits = {"type": "object", "properties": {"approved": {"type": "boolean"}}}
+    for reply, rule in (
+        (says("Are you sure?"), "{tool: delete_file, do: approve}"),
+        (call + returns("Deleted"), "{tool: delete_file, do: approve}"),
+        (call, ""),
+        (pauses(bare_interrupt), "{do: reject}"),
+        (call + pauses(approval(responseSchema=no_edits)), "{do: approve, edit: {path: b.txt}}"),
+        (fails("model overloaded"), ""),
+    ):
+        with ScriptedAgent(reply) as agent:
+            yield ask_to_delete(project, agent.url, f"    policy: [{rule}]")
+
+
+def test_the_troubleshooting_page_quotes_real_messages(project, monkeypatch):
+    monkeypatch.delenv("AGENT_TOKEN", raising=False)
+    outputs = [*scenario_mistakes(project), *network_failures(project), *agent_failures(project)]
+    for shown in blocks("docs/troubleshooting.md", "text"):
+        assert any(is_quoted_from(shown, output) for output in outputs), "\n".join(outputs)

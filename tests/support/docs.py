@@ -1,8 +1,8 @@
 """The examples in the manual's pages.
 
-A Python or YAML example that starts with `# NAME` is a file. A `sh` example must succeed. In a
-`console` example, each `$` line is a command and the rest is its real output, where `...` on a line
-of its own stands for any lines.
+A Python, YAML or text example that starts with `# NAME` is a file. A `sh` example must succeed.
+In a `console` example, each `$` line is a command and the rest is its real output, where `...` on a
+line of its own stands for any lines.
 
 `python -m tests.support.docs PAGE...` writes today's output into each `console` example that
 differs from it.
@@ -24,6 +24,7 @@ _VARYING = [
     r"\d+\.\d+ s\b",
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
     r"\b[0-9a-f]{10}\b",
+    r"(?<=pyd_ai_)[0-9a-f]{32}",
     r"\d{4}-\d\d-\d\dT[\d:.+]+",
     r"(?<=127\.0\.0\.1:)\d+",
     r"(?<=passed in )[\d.]+s",
@@ -73,12 +74,22 @@ class Command:
         return bool(re.fullmatch(pattern, _steady(self.printed)))
 
 
+def examples(page):
+    """The language and the text of each of a page's code blocks."""
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / page).read_text())
+
+
 def run_page(project, page, path=BIN):
     """Run a page's examples in order, in one shell. Gives the outcome and each `$` command."""
+    return run_examples(project, examples(page), path)
+
+
+def run_examples(project, chosen, path=BIN):
+    """Like `run_page`, for some of a page's examples."""
     script, commands = [], []
-    for language, code in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / page).read_text()):
-        name = re.match(r"# ([\w./-]+\.(py|yaml))\n", code)
-        if language in ("python", "yaml") and name:
+    for language, code in chosen:
+        name = re.match(r"# ([\w./-]+\.(py|yaml|txt))\n", code)
+        if language in ("python", "yaml", "text") and name:
             script.append(f"mkdir -p {Path(name[1]).parent}; cat >{name[1]} <<'EOF'\n{code}EOF")
         elif language == "sh":
             script.append(f"set -e; {{\n{code}}} >&2; set +e")
@@ -92,6 +103,11 @@ def run_page(project, page, path=BIN):
         lines = printed.replace(f"{project.folder}/", "").rstrip().splitlines()
         command.printed = "".join(f"{line.rstrip()}\n" for line in lines)
     return outcome, commands
+
+
+def is_quoted_from(quotation, output):
+    """Whether the output has these words, however they are wrapped."""
+    return " ".join(_steady(quotation).split()) in " ".join(_steady(output).split())
 
 
 def _steady(text):
