@@ -101,14 +101,14 @@ class Conversation:
     async def send(self, text: str, attach: Sequence[str | PathLike[str]] = ()) -> Turn:
         """Say something and see the turn through. Raises a SignoffError if it fails."""
         attachments = [Attachment.of(Path(file)) for file in attach]
-        await self._make_way()
+        await self._end_cancelled_turn()
         return _raise_if_failed(await self.play(text, attachments=attachments))
 
     def stream(self, text: str) -> AsyncGenerator[Block, None]:
         """Like `send`, yielding each block as it opens. The turn waits for your decisions."""
 
         async def blocks() -> AsyncGenerator[Block, None]:
-            await self._make_way()
+            await self._end_cancelled_turn()
             news: asyncio.Queue[Block | Status | None] = asyncio.Queue()
             unsubscribe = self.subscribe(news.put_nowait)
             turn = asyncio.create_task(self.play(text))
@@ -143,7 +143,7 @@ class Conversation:
         if text != text.encode(errors="replace").decode():
             raise UsageError("the message has bytes that are not text in this locale")
         self._driver.rules.begin_turn(rules)
-        return await self._see_through(partial(self._driver.begin, text, expects, attachments))
+        return await self._play_to_the_end(partial(self._driver.begin, text, expects, attachments))
 
     async def retry(self) -> Turn:
         """Ask about the open pause again, or else send the failed request again.
@@ -159,11 +159,12 @@ class Conversation:
         errors.clear()
         for each in driver.waiting:
             # None of these was sent. A person starts the batch afresh; a caller's answers stand.
-            if was_refused or (each.gate.decision and each.gate.decision.by != CALLER):
+            is_the_callers = each.gate.decision is None or each.gate.decision.by == CALLER
+            if was_refused or not is_the_callers:
                 self._reopen(each)
             driver.notify(each.block)
         first_step = driver.resend if driver.failed_request else None
-        return _raise_if_failed(await self._see_through(first_step))
+        return _raise_if_failed(await self._play_to_the_end(first_step))
 
     async def go_on(self) -> Turn:
         """Take up a paused turn, with the decisions that it has so far."""
@@ -172,13 +173,13 @@ class Conversation:
         self.context.turn.errors.clear()
         for each in self._driver.waiting:
             self._driver.notify(each.block)
-        return _raise_if_failed(await self._see_through(None))
+        return _raise_if_failed(await self._play_to_the_end(None))
 
     def in_flight_note(self) -> str:
         names = ", ".join(each.gate.label for each in self._driver.in_flight)
         return f"The request carried the approval of {names}, which may have run." if names else ""
 
-    async def _see_through(self, first_step: Callable[[], Awaitable[None]] | None) -> Turn:
+    async def _play_to_the_end(self, first_step: Callable[[], Awaitable[None]] | None) -> Turn:
         driver, status = self._driver, Status.ERROR
         try:
             await driver.end(await self._failure_of(first_step))
@@ -245,7 +246,7 @@ class Conversation:
         if turn and self._stream() is None and not turn.get_loop().is_closed():
             turn.cancel()
 
-    async def _make_way(self) -> None:
+    async def _end_cancelled_turn(self) -> None:
         """Finish off a turn that the caller has cancelled, so that a new one can begin."""
         driver = self._driver
         if self._streamed_turn and self._stream() is None:
@@ -261,7 +262,7 @@ class Conversation:
         for each in driver.waiting:
             self._reopen(each)
         self.context.turn.errors.clear()
-        _raise_if_failed(await self._see_through(partial(driver.decline, _NOES)))
+        _raise_if_failed(await self._play_to_the_end(partial(driver.decline, _NOES)))
 
 
 def _raise_if_failed(turn: Turn) -> Turn:

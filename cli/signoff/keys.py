@@ -7,6 +7,8 @@ from signoff.values import Json, Obj
 
 
 class _SharedKeys(TypedDict, total=False):
+    """The keys that mean the same to `connect` and to `run_scenario`."""
+
     config: str | PathLike[str] | None
     auto: Literal["approve", "reject"] | None
     agent: str | None

@@ -43,6 +43,8 @@ class TextBlock(Block):
 
 
 class ReasoningBlock(TextBlock):
+    """The model's reasoning, which streams like a message."""
+
     kind = "reasoning"
 
 

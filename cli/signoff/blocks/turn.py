@@ -19,6 +19,8 @@ _MAX_WARNINGS = 100
 
 @dataclass(eq=False)
 class Turn:
+    """A turn as plugins and programs see it: its blocks, its calls and what went wrong."""
+
     say: str
     record: TurnRecord = field(default_factory=lambda: TurnRecord([]), repr=False)
     """What happened, as the core has it. Checks, expectations and reports go by this."""
@@ -74,7 +76,8 @@ class Turn:
             self.tokens.append(None)
         for entry in entries:
             parts = [entry.get("inputTokens"), entry.get("outputTokens")]
-            self.tokens.append(entry.get("totalTokens", None if None in parts else sum(parts)))
+            added_up = None if None in parts else sum(parts)
+            self.tokens.append(entry.get("totalTokens", added_up))
 
     def withdraw(self, block: Block) -> None:
         self.shown.pop(block, None)

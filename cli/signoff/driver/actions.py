@@ -23,7 +23,8 @@ async def settle_action(
 ) -> None:
     """Give a call to a UI action its result. One that has a result already keeps it."""
     name, action = record.call.name, context.actions[record.call.name]
-    earlier = next(filter(None, (each.earlier_result(record.call.id) for each in journals)), None)
+    stored = (journal.earlier_result(record.call.id) for journal in journals)
+    earlier = next(filter(None, stored), None)
     if earlier and record.result is None:
         apply_decisions(record, gates)
         record.set_result(*earlier)
@@ -33,11 +34,11 @@ async def settle_action(
             context.warn(f"{name} had run before the no, so the agent is sent its real result")
         return
 
-    if stop := apply_decisions(record, gates):
-        reason = stop.decision and stop.decision.reason
+    if refused := apply_decisions(record, gates):
+        reason = refused.decision.reason if refused.decision else None
         record.set_result(action.refusal + (f" Reason: {reason}" if reason else ""))
-        if stop.call is None:
-            context.warn(f"{name} did not run, since {stop.label} may be about it and got a no")
+        if refused.call is None:
+            context.warn(f"{name} did not run, since {refused.label} may be about it and got a no")
     elif problem := action.why_invalid(record.call):
         _fail(record, AgentError(f"the call to {name} is invalid: {problem}"), context)
     else:

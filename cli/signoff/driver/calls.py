@@ -69,7 +69,8 @@ class CallTracker:
     def result(self, event: Obj) -> None:
         call_id, content = event["toolCallId"], event["content"]
         is_logged = self.log.latest(call_id) is not None
-        if self._openings.pop(call_id, 0) > 1 or not is_logged:
+        was_reopened = self._openings.pop(call_id, 0) > 1
+        if was_reopened or not is_logged:
             self._streamed(call_id)
         if self._is_a_result(call_id, content):
             self.update_block(self.log.result_came(call_id, content, event["messageId"]))
@@ -88,7 +89,8 @@ class CallTracker:
                 if before and before.result is None and before.has_form(call):
                     continue  # listed twice
                 record = listed[call.id] = self._listed(call, taken, may_be_old)
-                taken.update([record] if record else [])
+                if record:
+                    taken.add(record)
             if message["role"] == "tool":
                 self._listed_result(message, listed)
 
@@ -97,7 +99,8 @@ class CallTracker:
             self._note_synthetic(call, is_news=call.id not in self._synthetic)
             return None
         latest = self.log.latest(call.id)
-        if may_be_old and latest and latest.turn < self.log.turn and latest.has_form(call):
+        is_an_earlier_turns = latest and latest.turn < self.log.turn and latest.has_form(call)
+        if may_be_old and is_an_earlier_turns:
             return None
         record = self.log.listed(call, taken)
         self.update_block(record)
@@ -144,10 +147,8 @@ class CallTracker:
         if block is None:
             block = turn.call_blocks[record] = self._make_block(record)
             self._show(block, self._subagents.get(record.call.id))
-        if record.result is not None and (block.result, block.failed) != (
-            record.result,
-            record.failed,
-        ):
+        is_outdated = (block.result, block.failed) != (record.result, record.failed)
+        if record.result is not None and is_outdated:
             block.set_result(record.result, record.failed)
 
     def forget(self, record: CallRecord) -> None:

@@ -238,8 +238,9 @@ class Driver:
                 await each.block.contribute(decision, continuation)
                 if gate.pause:
                     continuation.replies.append(Reply.of(gate.pause, for_server(gate, decision)))
-            why = gate.pause and not gate.ui_call and gate.pause.why_not("reason")
-            if decision.reason and why:
+            is_for_a_server_tool = gate.pause and not gate.ui_call
+            why = gate.pause.why_not("reason") if gate.pause else None
+            if decision.reason and is_for_a_server_tool and why:
                 self.context.warn(f"the reason for rejecting {gate.label} was not sent: {why}")
         for record, gates in gates_by_call(each.gate for each in self.waiting).items():
             if record.runs_here and any(gate.ui_call is record for gate in gates):
@@ -289,8 +290,10 @@ class Driver:
                 journal.run_ended()
 
     async def _exchange(self, request: bytes) -> None:
+        """Send a request, read its response, and open the gates that it ends with."""
         pipeline, dialects, seconds = self._pipeline, self._pipeline.dialects, self.setup.timeout
-        self.failed_request, may_have_run = request, self.in_flight
+        self.failed_request = request
+        may_have_run = self.in_flight
         self.in_flight = [
             each for each in self._last_sent if each.gate.needs_decision and each.gate.is_yes
         ]
@@ -326,6 +329,9 @@ class Driver:
             self._after_cancelled_run()
         else:
             self.waiting = self._pauses.open_batch()
+            self._warn_of_unreadable_expiries()
+
+    def _warn_of_unreadable_expiries(self) -> None:
         for pause in (each.gate.pause for each in self.waiting):
             if pause and pause.expires_at is not None and pause.expiry is None:
                 self.context.warn(

@@ -9,7 +9,7 @@ from signoff.values import Json
 
 
 class Journal:
-    """Hears of each step before it takes effect. If a method raises, that step is not taken."""
+    """A listener that is told of each step first. If a method raises, that step is not taken."""
 
     def saying(self, text: str, attachments: Sequence[Attachment]) -> None:
         """The user's message is about to be sent."""

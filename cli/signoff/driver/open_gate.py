@@ -20,7 +20,7 @@ in_a_decider = ContextVar("in_a_decider", default=False)
 
 @dataclass(eq=False)
 class OpenGate:
-    """Takes decisions from any thread to the core, and shows on the block what the core took."""
+    """A gate that waits. It takes decisions from any thread, and keeps its block up to date."""
 
     gate: Gate
     block: InteractiveBlock

@@ -18,7 +18,7 @@ from signoff.values import dig
 
 
 class PauseFinder:
-    """Asks the dialects what a run waits for, and opens a gate for each such thing."""
+    """The stage that asks the dialects what a run waits for, and opens a gate for each."""
 
     def __init__(self, pipeline: Pipeline, rules: Rules) -> None:
         self._pipeline, self._rules = pipeline, rules
@@ -58,7 +58,8 @@ class PauseFinder:
         return self._present(gates)
 
     def _present(self, gates: dict[InteractiveBlock, Gate]) -> list[OpenGate]:
-        batch, blocks = [OpenGate(g, block, self._rules) for block, g in gates.items()], list(gates)
+        batch = [OpenGate(gate, block, self._rules) for block, gate in gates.items()]
+        blocks = list(gates)
         undecided = [block for block in blocks if block.needs_decision]
         for number, block in enumerate(undecided, 1):
             block.position = number, len(undecided)
@@ -126,11 +127,8 @@ class PauseFinder:
 
     def _refuse_reused_action_ids(self) -> None:
         for record in self._calls.log.this_turn:
-            if (
-                record.runs_here
-                and record.is_open
-                and self._calls.log.reuses_an_answered_id(record)
-            ):
+            is_an_open_action = record.runs_here and record.is_open
+            if is_an_open_action and self._calls.log.reuses_an_answered_id(record):
                 raise AgentError(
                     f"the agent called {record.call.name} again under the id {record.call.id}, so "
                     "it was not run. A UI action runs once for each call id"
@@ -147,7 +145,8 @@ class PauseFinder:
                 "subclass of Approval or InputRequest, but not swallow it"
             )
         # A question about a UI action is not its approval, so the action's own block stays.
-        if block.inner and not (block.is_question and isinstance(block.inner, UIActionBlock)):
+        asks_about_an_action = block.is_question and isinstance(block.inner, UIActionBlock)
+        if block.inner and not asks_about_an_action:
             block.subagent = block.inner.subagent
             self._context.turn.withdraw(block.inner)
         pipeline.show(block)

@@ -35,7 +35,7 @@ class Run:
 
 
 class Pipeline:
-    """Takes one conversation's events, and shows them as blocks of the current turn."""
+    """The stage that turns a conversation's events into blocks of the current turn."""
 
     def __init__(
         self,
@@ -156,7 +156,8 @@ class Pipeline:
         message_id = event["messageId"]
         if isinstance(block := self._offer(event), TextBlock):
             earlier = self.run.texts.get(message_id)
-            block.continues = earlier and (earlier.continues or earlier)
+            if earlier:
+                block.continues = earlier.continues or earlier
             self.run.texts[message_id] = block
             # Only a block that holds its whole message can be corrected by a snapshot.
             self._turn_texts[message_id] = None if message_id in self._message_ids else block
@@ -195,16 +196,17 @@ class Pipeline:
         """Some servers deliver text, calls or results nowhere else."""
         messages = event["messages"]
         # The turn starts after our message. Servers change its id, and may add user messages.
-        users = [n for n, message in enumerate(messages, 1) if message["role"] == "user"]
-        ours = [n for n in users if messages[n - 1]["content"] == self.context.turn.say]
-        this_turn = messages[(ours or users or [0])[-1] :]
+        after_users = [n for n, message in enumerate(messages, 1) if message["role"] == "user"]
+        after_ours = [n for n in after_users if messages[n - 1]["content"] == self.context.turn.say]
+        start = max(after_ours or after_users, default=0)
+        this_turn = messages[start:]
         said = {block.text for block in self._turn_texts.values() if block}
         for message in this_turn:
             if message["role"] == "assistant" and message.get("content"):
                 self._text_from_snapshot(message, said)
             elif message["role"] == "activity":
                 self._activity(_as_snapshot(message))
-        self.calls.snapshot(this_turn, may_be_old=not ours)
+        self.calls.snapshot(this_turn, may_be_old=not after_ours)
         self._offer(event)
 
     def _text_from_snapshot(self, message: Obj, said: set[str]) -> None:

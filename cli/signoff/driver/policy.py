@@ -37,7 +37,7 @@ class _Always:
 
 @dataclass(eq=False)
 class Policy:
-    """Those who decide a conversation's gates. They only propose: the core has the last word."""
+    """A conversation's rules, deciders, `--auto` and person. The core checks what they say."""
 
     rules: Rules
     deciders: Deciders

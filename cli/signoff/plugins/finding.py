@@ -11,6 +11,8 @@ from signoff.errors import UsageError, describe, did_you_mean
 
 @dataclass(frozen=True)
 class Found:
+    """A plugin's imported module, with its name and where it came from."""
+
     name: str
     origin: str
     module: object

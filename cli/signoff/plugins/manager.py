@@ -13,7 +13,7 @@ from signoff.plugins.hooks import NAMES, PREFIX, Hooks
 
 
 class Manager(pluggy.PluginManager):
-    """Takes a hook by its name, so that authors need no decorator.
+    """A pluggy manager that takes a hook by its name, so that authors need no decorator.
 
     signoff calls each plugin's hook itself: each has settings of its own, and an error must name
     the plugin at fault.

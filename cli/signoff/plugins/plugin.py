@@ -112,6 +112,8 @@ def _auth(returned: object) -> list[Any]:
 
 
 class NamedOperator(NamedTuple):
+    """An operator with the name that rules call it by."""
+
     name: str
     operator: Operator
 

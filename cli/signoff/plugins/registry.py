@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class Plugins:
-    """Declared plugins in the order declared, then the built-in ones. The first always wins."""
+    """A set of plugins: the declared ones in order, then the built-in ones. The first wins."""
 
     def __init__(
         self,

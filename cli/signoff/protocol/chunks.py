@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from signoff.protocol.violation import Violation
 from signoff.values import Obj
 
-TAG = "subagentRunId"
+SUBAGENT_ID = "subagentRunId"
 
 
 @dataclass(frozen=True)
 class _Kind:
+    """What one type of CHUNK event expands into."""
+
     prefix: str
     content: str
     id_key: str
@@ -39,15 +41,22 @@ _CLOSE_NONE = {
 
 @dataclass(frozen=True)
 class _Item:
+    """A message or a call that chunks have opened."""
+
     kind: _Kind
     id: str
     opener: Obj
 
+    def is_continued_by(self, kind: _Kind, item_id: str | None) -> bool:
+        return kind is self.kind and item_id in (None, self.id)
+
     def event(self, event_type: str) -> Obj:
-        return {"type": event_type, self.kind.id_key: self.id, **pick(self.opener, TAG)}
+        return {"type": event_type, self.kind.id_key: self.id, **pick(self.opener, SUBAGENT_ID)}
 
 
 class ChunkExpander:
+    """Turns the CHUNK events of one response into the events that they stand for."""
+
     def __init__(self) -> None:
         # One lane for the parent agent (None) and one for each subagent.
         self._lanes: dict[str | None, _Item] = {}
@@ -58,7 +67,7 @@ class ChunkExpander:
             return self._chunk(_KINDS[event_type], event)
         if not self._lanes or event_type in _CLOSE_NONE:
             return [event]
-        lanes = list(self._lanes) if event_type in _CLOSE_ALL else [event.get(TAG)]
+        lanes = list(self._lanes) if event_type in _CLOSE_ALL else [event.get(SUBAGENT_ID)]
         return [*self._close(lanes), event]
 
     def _close(self, lanes: list[str | None]) -> list[Obj]:
@@ -67,9 +76,9 @@ class ChunkExpander:
 
     def _chunk(self, kind: _Kind, chunk: Obj) -> list[Obj]:
         item_id = chunk.get(kind.id_key)
-        lane = self._lane(kind, item_id, chunk.get(TAG))
+        lane = self._lane(kind, item_id, chunk.get(SUBAGENT_ID))
         item = self._lanes.get(lane)
-        if item and item.kind is kind and item_id in (None, item.id):
+        if item and item.is_continued_by(kind, item_id):
             for key in kind.opener_keys:
                 if key in chunk and chunk[key] != item.opener.get(key):
                     raise Violation("CHK-4", f"a chunk must not change its item's {key}")
@@ -85,16 +94,15 @@ class ChunkExpander:
         return events
 
     def _lane(self, kind: _Kind, item_id: str | None, tag: str | None) -> str | None:
-        holders = [
-            lane
-            for lane, item in self._lanes.items()
-            if item.kind is kind and item_id in (None, item.id)
-        ]
+        """The agent, or the subagent, whose item a chunk belongs to."""
+        lanes = self._lanes.items()
+        holders = [lane for lane, item in lanes if item.is_continued_by(kind, item_id)]
         if item_id is not None:
             if holders and tag not in (None, holders[0]):
                 raise Violation("CHK-2", "a chunk names another subagent than its item's")
             return holders[0] if holders else tag
-        if tag is not None or None in holders or not holders:
+        could_be_a_subagents = tag is None and holders and None not in holders
+        if not could_be_a_subagents:
             return tag
         if len(holders) > 1:
             raise Violation("CHK-2", "a chunk without an id could continue several items")
@@ -102,11 +110,12 @@ class ChunkExpander:
 
 
 def _open(kind: _Kind, chunk: Obj) -> _Item:
-    for key in (kind.id_key, "toolCallName"):
-        if key not in chunk and key in (kind.id_key, *kind.opener_keys):
+    is_a_call = kind.prefix == "TOOL_CALL"
+    for key in (kind.id_key, "toolCallName") if is_a_call else (kind.id_key,):
+        if key not in chunk:
             raise Violation("CHK-4", f"the first chunk of an item must have a {key}")
     opener = {"type": f"{kind.prefix}_START"} | ({"role": kind.role} if kind.role else {})
-    opener |= pick(chunk, kind.id_key, *kind.opener_keys, TAG, "metadata")
+    opener |= pick(chunk, kind.id_key, *kind.opener_keys, SUBAGENT_ID, "metadata")
     return _Item(kind, chunk[kind.id_key], opener)
 
 

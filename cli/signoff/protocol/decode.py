@@ -9,7 +9,7 @@ from pydantic_core import ValidationError, from_json
 from signoff.protocol.retired import Translator
 from signoff.protocol.shapes import EVENT_MODELS, VALIDATORS, strip_unknown
 from signoff.protocol.violation import Violation, Warn
-from signoff.values import ABSENT, Json, Obj, brief, dump, map_text, parse
+from signoff.values import ABSENT, Json, Obj, brief, dump, join_surrogates, map_text, parse
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _ERROR_WORD = re.compile("error|fail|exception", re.IGNORECASE)
@@ -19,6 +19,8 @@ _TEXT_KEY = re.compile(
 
 
 class Decoder:
+    """Turns the frames of one response into events. Raises Violation for an invalid one."""
+
     def __init__(self, warn: Warn) -> None:
         self._warn = warn
         self._translator = Translator(warn)
@@ -78,7 +80,7 @@ class Decoder:
             event = json.loads(data)
             if isinstance(event, dict) and isinstance(event.get("delta"), str):
                 self._carry_half(event)
-            return parse(dump(map_text(event, _join_halves)))
+            return parse(dump(map_text(event, join_surrogates)))
         except (ValueError, RecursionError):
             words = f"an event must be JSON ({error}): {brief(data, 80)}"
             raise Violation("HTTP-4", words) from None
@@ -101,7 +103,3 @@ def _text_in(value: Json) -> str:
     if isinstance(value, list):
         return "; ".join(filter(None, map(_text_in, value)))
     return value if isinstance(value, str) else ""
-
-
-def _join_halves(text: str) -> str:
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

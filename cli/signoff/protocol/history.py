@@ -10,6 +10,8 @@ _Key = tuple[str, str | None]
 
 
 class History:
+    """A thread's messages, in wire form."""
+
     def __init__(self) -> None:
         # A group is a message and the tool and activity messages that directly follow it.
         self._groups: list[list[Obj]] = [[]]
@@ -118,23 +120,23 @@ class History:
             self._arguments.setdefault(call_id, []).append(delta)
         return found
 
-    def overwrite(self, held: Obj, message: Obj) -> None:
+    def overwrite(self, existing: Obj, message: Obj) -> None:
         """Put a message without calls in the place of another."""
-        self._text.pop(held["id"], None)
-        for call in held.get("toolCalls", ()):
+        self._text.pop(existing["id"], None)
+        for call in existing.get("toolCalls", ()):
             self._calls.pop(call["id"], None)
             self._arguments.pop(call["id"], None)
-        held.clear()
-        held.update(message)
+        existing.clear()
+        existing.update(message)
 
     def reconcile(self, snapshot: Iterable[Obj]) -> None:
-        """Replace held messages in place, append new ones and delete the rest (MSG-7)."""
+        """Replace existing messages in place, append new ones and delete the rest (MSG-7)."""
         incoming = {_key(message): message for message in snapshot}
         spared = {"activity", "reasoning"} - {message["role"] for message in incoming.values()}
         merged = [
-            incoming.pop(_key(held), held)
-            for held in self.messages()
-            if _key(held) in incoming or held["role"] in spared
+            incoming.pop(_key(existing), existing)
+            for existing in self.messages()
+            if _key(existing) in incoming or existing["role"] in spared
         ]
         before = self._results_of
         self._rebuild([*merged, *incoming.values()])

@@ -35,9 +35,11 @@ _MEDIA = ("image", "audio", "video", "document")
 
 
 class Translator:
+    """Brings the events of one response up to date, with a warning for each change."""
+
     def __init__(self, warn: Warn) -> None:
         self._warn = warn
-        self._minted: dict[str, str] = {}
+        self._ids_made: dict[str, str] = {}
 
     def translate(self, event: Obj) -> None:
         """Bring an event up to date, in place."""
@@ -56,8 +58,8 @@ class Translator:
         old, new = event["type"], _THINKING[event["type"]]
         item, _, stage = new.rpartition("_")
         if stage == "START":
-            self._minted[item] = str(uuid4())
-        event.update(type=new, messageId=self._minted.get(item, ""))
+            self._ids_made[item] = str(uuid4())
+        event.update(type=new, messageId=self._ids_made.get(item, ""))
         if new == "REASONING_MESSAGE_START":
             event["role"] = "reasoning"
         loss = ", without its title" if event.pop("title", None) else ""

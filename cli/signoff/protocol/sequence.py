@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, TypeAlias
 
-from signoff.protocol.chunks import TAG
+from signoff.protocol.chunks import SUBAGENT_ID
 from signoff.protocol.violation import Violation
 from signoff.values import Obj, dig
 
@@ -33,6 +33,8 @@ AllowsOutsideARun: TypeAlias = Callable[[Obj, Obj | None], bool]
 
 
 class SequenceChecker:
+    """Checks the order of one response's events. Raises Violation for one out of place."""
+
     def __init__(self, allows_outside_a_run: AllowsOutsideARun) -> None:
         self._allows_outside_a_run = allows_outside_a_run
         self._ended: Obj | None = None
@@ -56,7 +58,7 @@ class SequenceChecker:
             raise Violation("SEQ-1", f"{kind} {item[1]} is not open")
         elif move == _CLOSES:
             del self._open[item]
-        return self._check_owner(item, event) if TAG in event else None
+        return self._check_owner(item, event) if SUBAGENT_ID in event else None
 
     def _between_runs(self, event: Obj) -> None:
         if event["type"] == "RUN_STARTED":
@@ -73,7 +75,7 @@ class SequenceChecker:
             raise Violation(*_MAY_FOLLOW[self.phase])
 
     def _other(self, event: Obj) -> None:
-        tag = event.get(TAG)
+        tag = event.get(SUBAGENT_ID)
         match event["type"]:
             case "RUN_STARTED":
                 raise Violation("RUN-1", "a run cannot start while another is open")
@@ -88,9 +90,9 @@ class SequenceChecker:
             case "STEP_FINISHED":
                 self._finish(_step(event), "SEQ-1")
             case "SUBAGENT_STARTED":
-                self._start_subagent(event[TAG], event.get("parentSubagentRunId"))
+                self._start_subagent(event[SUBAGENT_ID], event.get("parentSubagentRunId"))
             case "SUBAGENT_FINISHED" | "SUBAGENT_ERROR":
-                self._finish(("subagent", event[TAG]), "SUB-1")
+                self._finish(("subagent", event[SUBAGENT_ID]), "SUB-1")
             case "MESSAGES_SNAPSHOT":
                 self._own_messages(event["messages"])
             case "ACTIVITY_SNAPSHOT":
@@ -127,17 +129,17 @@ class SequenceChecker:
         if "parentMessageId" in opener and parent in self._owners:
             self._check_owner(parent, opener)
             self._owners.setdefault(item, self._owners[parent])
-        self._owners.setdefault(item, opener.get(TAG))
+        self._owners.setdefault(item, opener.get(SUBAGENT_ID))
 
     def _own_messages(self, messages: Iterable[Obj]) -> None:
         for message in messages:
             kind = _KIND_BY_ROLE.get(message["role"], "text message")
-            self._owners[kind, message["id"]] = message.get(TAG)
+            self._owners[kind, message["id"]] = message.get(SUBAGENT_ID)
             for call in message.get("toolCalls", ()):
-                self._owners["tool call", call["id"]] = message.get(TAG)
+                self._owners["tool call", call["id"]] = message.get(SUBAGENT_ID)
 
     def _check_owner(self, item: tuple[str, str], event: Obj) -> None:
-        tag = event.get(TAG)
+        tag = event.get(SUBAGENT_ID)
         if tag is not None and (owner := self._owners.get(item, tag)) != tag:
             whose = "the parent agent" if owner is None else f"subagent {owner}"
             raise Violation("SUB-3", f"{item[0]} {item[1]} belongs to {whose}, not to {tag}")
@@ -145,4 +147,6 @@ class SequenceChecker:
 
 def _step(event: Obj) -> tuple[str, str]:
     """Steps are told apart by subagent as well as by name."""
-    return f"subagent {event[TAG]}'s step" if TAG in event else "step", event["stepName"]
+    return f"subagent {event[SUBAGENT_ID]}'s step" if SUBAGENT_ID in event else "step", event[
+        "stepName"
+    ]

@@ -9,14 +9,14 @@ from signoff.protocol.decode import Decoder
 from signoff.protocol.sequence import AllowsOutsideARun, SequenceChecker
 from signoff.protocol.thread import Reducer, Thread
 from signoff.protocol.violation import Violation, Warn
-from signoff.values import Obj, dump, parse
+from signoff.values import Obj, dump, parse, plural
 
 TIMED_OUT = "the run did not end"
 _ID_KEYS = ("toolCallId", "messageId", "stepName", "subagentRunId", "runId")
 
 
 class Stream:
-    """Feed it each frame's data. It updates the thread, then hands each event to `deliver`."""
+    """One response. It takes each frame, updates the thread, and hands the event to `deliver`."""
 
     def __init__(
         self,
@@ -63,8 +63,9 @@ class Stream:
         if phase == "failed":
             return  # the RUN_ERROR is the cause, whatever became of the connection after it
         if phase != "finished" and failure is None:
+            events = plural(self._position, "event")
             failure = TransportError(
-                f"the stream was cut after {self._position} events, before the run ended [HTTP-5]"
+                f"the stream was cut after {events}, before the run ended [HTTP-5]"
             )
         if failure is None:
             return

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from signoff.protocol.chunks import TAG, pick
+from signoff.protocol.chunks import SUBAGENT_ID, pick
 from signoff.protocol.history import History
 from signoff.protocol.patches import Patcher, StateLog
 from signoff.protocol.violation import Warn
@@ -10,7 +10,7 @@ from signoff.values import ABSENT, Json, Obj, dig, dump, parse
 
 
 class Thread:
-    """What client and agent share. It outlives runs."""
+    """The messages and state that client and agent share, over all of their runs."""
 
     def __init__(self, thread_id: str, state: Json, fresh_id: str | None = None) -> None:
         """`fresh_id` keeps new ids apart from those that a continued thread has already."""
@@ -49,7 +49,7 @@ class Thread:
         holder = {"id": parent if is_unused else self.new_id(), "role": "assistant"}
         call = {"id": call_id, "type": "function", "function": dict(function)}
         function["arguments"] = earlier_arguments
-        self.history.add(holder | pick(start, TAG) | {"toolCalls": [call]})
+        self.history.add(holder | pick(start, SUBAGENT_ID) | {"toolCalls": [call]})
 
 
 class Reducer:
@@ -85,7 +85,7 @@ class Reducer:
         if self._history.find(event["messageId"]) is None:
             role = event.get("role", "assistant")
             message = {"id": event["messageId"], "role": role, "content": ""}
-            self._history.add(message | pick(event, "name", TAG))
+            self._history.add(message | pick(event, "name", SUBAGENT_ID))
         return self._message(event)
 
     def _message_content(self, event: Obj) -> Obj | None:
@@ -121,16 +121,16 @@ class Reducer:
 
     def _holder(self, event: Obj, default_id: str | None) -> Obj:
         for message_id in (event.get("parentMessageId"), default_id):
-            held = self._history.find(message_id) if message_id else None
-            if held is not None and held["role"] == "assistant":
-                return held
-            if held is not None:
+            existing = self._history.find(message_id) if message_id else None
+            if existing is not None and existing["role"] == "assistant":
+                return existing
+            if existing is not None:
                 self._warn("MSG-3", f"{message_id} holds a call but is no assistant message")
             elif message_id:
                 break
         else:
             message_id = self._thread.new_id()
-        holder = {"id": message_id, "role": "assistant"} | pick(event, TAG)
+        holder = {"id": message_id, "role": "assistant"} | pick(event, SUBAGENT_ID)
         self._history.add(holder)
         return holder
 
@@ -153,7 +153,7 @@ class Reducer:
         message = self._history.find(event["messageId"], event["toolCallId"])
         if message is None or not self._history.answers_latest_call(message):
             message_id = self._thread.new_id() if message else event["messageId"]
-            message = {"id": message_id, "role": "tool"} | pick(event, "toolCallId", TAG)
+            message = {"id": message_id, "role": "tool"} | pick(event, "toolCallId", SUBAGENT_ID)
             self._history.add(message)
         self._started_calls.discard(event["toolCallId"])  # a call with a result cannot grow
         message["content"] = event["content"]
@@ -189,26 +189,30 @@ class Reducer:
 
     def _activity_snapshot(self, event: Obj) -> Obj | None:
         message = {"id": event["messageId"], "role": "activity"}
-        message |= pick(event, "activityType", "content", TAG)
-        held = self._history.find(event["messageId"])
-        if held is None:
+        message |= pick(event, "activityType", "content", SUBAGENT_ID)
+        existing = self._history.find(event["messageId"])
+        if existing is None:
             self._history.add(message)
             return message
-        was_activity = held["role"] == "activity"
+        was_activity = existing["role"] == "activity"
         if event.get("replace", True):
-            self._history.overwrite(held, message | pick(held if was_activity else {}, "metadata"))
-            return held
-        return held if was_activity else None
+            self._history.overwrite(
+                existing, message | pick(existing if was_activity else {}, "metadata")
+            )
+            return existing
+        return existing if was_activity else None
 
     def _activity_delta(self, event: Obj) -> Obj | None:
-        held = self._history.find(event["messageId"])
-        if held is None or held["role"] != "activity":
+        existing = self._history.find(event["messageId"])
+        if existing is None or existing["role"] != "activity":
             self._warn("ACT-2", f"skipped a patch for {event['messageId']}, which is no activity")
             return None
-        content = self._patcher.apply(held["content"], event["patch"], f"activity {held['id']}")
+        content = self._patcher.apply(
+            existing["content"], event["patch"], f"activity {existing['id']}"
+        )
         if content is not ABSENT:
-            held.update(content=content, activityType=event["activityType"])
-        return held
+            existing.update(content=content, activityType=event["activityType"])
+        return existing
 
 
 _STEPS: dict[str, Callable[[Reducer, Obj], Obj | None]] = {

@@ -29,7 +29,7 @@ from signoff.scenario.writing import how_to_answer
 async def play(
     scenario: Scenario, session: Session, report: Callable[[ScenarioResult], None]
 ) -> None:
-    """Hands over a result in every case, also when it is cancelled."""
+    """Run one scenario and hand its result to `report`, also when it is cancelled."""
     if scenario.skip:
         report(result_of(scenario, None, [], 0))
         return
@@ -64,6 +64,7 @@ async def play(
 
 
 async def run_alone(scenario: Scenario, session: Session) -> ScenarioResult:
+    """Run one scenario in a session of its own."""
     results: list[ScenarioResult] = []
     async with session:
         await play(scenario, session, results.append)
@@ -105,6 +106,7 @@ async def _play_turn(run: ScenarioRun, script: Script, plan: TurnPlan) -> list[S
 
 
 def interruption(run: ScenarioRun | None) -> InterruptionError:
+    """The error for a Ctrl-C, which names what is still open and what may have run."""
     words = ["interrupted."]
     if run:
         driver = run.driver
@@ -124,13 +126,12 @@ def interruption(run: ScenarioRun | None) -> InterruptionError:
 def result_of(
     scenario: Scenario, run: ScenarioRun | None, errors: list[SignoffError], seconds: float
 ) -> ScenarioResult:
+    """A scenario's result, with its secrets masked. `run` is None if it never began."""
     problems = [Problem.of(error) for error in errors]
     result = ScenarioResult(scenario.name, scenario.file, status_of(problems), problems)
-    result.description, result.case, result.skip = (
-        scenario.description,
-        scenario.case,
-        scenario.skip,
-    )
+    result.description = scenario.description
+    result.case = scenario.case
+    result.skip = scenario.skip
     if scenario.skip:
         result.status = "skipped"
     result.seconds, result.url = round(seconds, 4), scenario.url or None

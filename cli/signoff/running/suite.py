@@ -14,9 +14,14 @@ from signoff.running.session import Session
 from signoff.scenario.plans import Command
 from signoff.scenario.resolve import Scenario
 
+# Models vary, but a gate that fails one time in ten is a broken gate.
+_NEVER_TOLERATED = {"policy", "usage", "setup", "interrupted", "internal"}
+
 
 @dataclass(frozen=True)
 class SuiteOptions:
+    """How a suite is run: `--jobs`, `--repeat`, `--min-pass` and `--fail-fast`."""
+
     jobs: int = 1
     repeat: int = 1
     min_pass: int | None = None
@@ -45,6 +50,8 @@ def explain_withheld(scenario: Scenario, result: ScenarioResult) -> ScenarioResu
 
 
 class Suite:
+    """Runs scenarios with a pool of workers, and hands each result to `on_result`."""
+
     def __init__(
         self,
         scenarios: Sequence[Scenario],
@@ -91,14 +98,10 @@ class Suite:
 
     def _has_failed(self, scenario: Scenario) -> bool:
         failures = [result for result in self._results[scenario] if result.problems]
-        allowed = self._suite_options.repeat - (
-            self._suite_options.min_pass or self._suite_options.repeat
-        )
-        # Models vary, but a gate that fails one time in ten is a broken gate.
+        repeats, min_pass = self._suite_options.repeat, self._suite_options.min_pass
+        failures_allowed = repeats - min_pass if min_pass else 0
         kinds = {problem.kind for result in failures for problem in result.problems}
-        return len(failures) > allowed or bool(
-            kinds & {"policy", "usage", "setup", "interrupted", "internal"}
-        )
+        return len(failures) > failures_allowed or not kinds.isdisjoint(_NEVER_TOLERATED)
 
     def _sum_up(self, report: Report) -> None:
         for scenario, results in self._results.items():
@@ -113,6 +116,9 @@ class Suite:
                 report.pass_rates.append(
                     PassRate(scenario.name, scenario.file, passed, len(results))
                 )
+        report.unused_rules = self._unused_rules()
+
+    def _unused_rules(self) -> list[str]:
         ran = [
             scenario for scenario, results in self._results.items() if results and not scenario.skip
         ]
@@ -120,4 +126,4 @@ class Suite:
         standing = (rule for s in ran for rule in (*s.rules, *policy_file_rules, *s.default_rules))
         used = self._session.used_rules
         unused = (str(rule.place) for rule in standing if (rule.place, rule.number) not in used)
-        report.unused_rules = list(dict.fromkeys(unused))
+        return list(dict.fromkeys(unused))

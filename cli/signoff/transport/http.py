@@ -31,6 +31,8 @@ _parse_url = lru_cache(maxsize=64)(httpx.URL)
 
 @dataclass(frozen=True)
 class Endpoint:
+    """Where a conversation's requests go, and with what credentials."""
+
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
     """With lower-case names."""
