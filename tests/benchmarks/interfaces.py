@@ -38,7 +38,7 @@ def on_files(say, *args, program=SIGNOFF, many=False, prepare=()):
         Work("", 0, say if many else f"{say} {size}", conversations=size if many else 1).write(
             folder
         )
-        Path(folder, "signoff.yaml").write_text(f"url: {url}\npolicy: [{{do: approve}}]")
+        Project(Path(folder)).write("signoff.yaml", {"url": url, "policy": [{"do": "approve"}]})
         if prepare:
             measure([SIGNOFF, *prepare], folder)
         return measure([program, *args], folder)
@@ -133,23 +133,28 @@ INTERFACES = [
 ]
 
 
-def cell(timed, url, size):
+def cell(timed, url, size, runs):
     samples = []
-    for _ in range(RUNS):
+    for _ in range(runs):
         with TemporaryDirectory() as folder:
             samples.append(timed(url, size, folder))
     seconds, mib = median(sample[0] for sample in samples), samples[-1][1]
     return f"{seconds:.2f} s" + (f", {mib:.0f} MiB" if mib else "")
 
 
+def print_table(heading, rows, words, runs=RUNS):
+    """Time each row whose label has all the words, at its size and at a tenth of that."""
+    print(f"| {heading} | Size | A tenth of that | That size |\n|---|---|---|---|")
+    with load_agent() as url:
+        for label, unit, size, timed in rows:
+            if all(word in label for word in words):
+                cells = (cell(timed, url, each, runs) for each in (size // 10, size))
+                print(f"| {label} | {size:,} {unit} | {' | '.join(cells)} |", flush=True)
+
+
 def main(words):
     print(f"`--help`: {median(measure([SIGNOFF, '--help'])[0] for _ in range(7)):.2f} s\n")
-    print("| Interface | Size | A tenth of that | That size |\n|---|---|---|---|")
-    with load_agent() as url:
-        for label, unit, size, timed in INTERFACES:
-            if all(word in label for word in words):
-                cells = (cell(timed, url, each) for each in (size // 10, size))
-                print(f"| {label} | {size:,} {unit} | {' | '.join(cells)} |", flush=True)
+    print_table("Interface", INTERFACES, words)
 
 
 if __name__ == "__main__":
