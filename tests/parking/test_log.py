@@ -27,7 +27,8 @@ def test_each_decision_is_logged_once_and_masked_by_run_chat_and_resume(project,
 @pytest.mark.parametrize("log", ["/dev/full", "."])
 def test_nothing_is_sent_if_the_line_cannot_be_written(project, agent, log):
     outcome = project.signoff("chat", agent.url, "-m", "a.txt", "--auto", "approve", "--log", log)
-    assert (outcome.code, "the log cannot be written" in outcome.err) == (3, True)
+    unwrapped = " ".join(outcome.err.split())
+    assert (outcome.code, "the log cannot be written" in unwrapped) == (3, True)
     assert len(agent.requests) == 1
 
 

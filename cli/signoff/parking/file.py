@@ -1,5 +1,6 @@
 """A parked file: locked while it is in use, written atomically, and without credentials."""
 
+import json
 import os
 import socket
 from collections.abc import Iterator
@@ -7,12 +8,14 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from signoff.errors import UsageError
 from signoff.files import write_atomically
 from signoff.parking.format import Parked, Step
+from signoff.parking.packing import pack
 from signoff.redaction import Redactor
 from signoff.redaction.search import LONG
 from signoff.users import user_name
@@ -23,7 +26,7 @@ _SECONDS_FOR_THE_LOCK = 0.5  # enough for whoever has just taken it to leave the
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Have a parked file to ourselves. The system frees the lock when a process dies."""
+    """Hold a parked file's lock. The system frees the lock when a process dies."""
     target = path.resolve()
     lock = FileLock(target.with_name(f".{target.name}.lock"), _SECONDS_FOR_THE_LOCK)
     holder = target.with_name(f".{target.name}.holder")
@@ -32,7 +35,7 @@ def locked(path: Path) -> Iterator[None]:
     except Timeout:
         who = "another process"
         with suppress(OSError):
-            who = holder.read_text() or who
+            who = holder.read_text(encoding="utf-8", errors="replace") or who
         raise UsageError(f"{path} is in use by {who}, so nothing was sent") from None
     except OSError as error:
         raise UsageError(f"{path}: cannot be locked: {error.strerror}") from None
@@ -46,31 +49,44 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
+class _Line(NamedTuple):
+    """A step as it is written."""
+
+    text: str
+    snapshot: list[Json]
+    """The messages of the latest snapshot, in this step or before it."""
+
+
 class ParkedFile:
-    """Writes a conversation. Each credential becomes a marker that only it can replace again."""
+    """The writer of a parked file. Each credential becomes a marker that only it can replace."""
 
     def __init__(self, path: Path, parked: Parked, redactor: Redactor) -> None:
         self.path, self._salt, self._redactor = path, parked.id, redactor
-        self._lines: list[str] = []
-        """The steps that will not change again, so that each is turned into text once."""
+        self._lines: list[_Line] = []
 
-    def revealed(self, stored: Json) -> Json:
+    def with_credentials(self, stored: Json) -> Json:
+        """What was read from the file, with its markers replaced by the credentials."""
         return _replaced(stored, {marker: text for text, marker in self._markers().items()})
 
     def write(self, parked: Parked) -> None:
         markers = self._markers()
-
-        def line(step: Step) -> str:
-            stored = step.model_dump(mode="json", exclude_defaults=True)
-            return dump(_replaced(stored, markers)).decode()
-
-        del self._lines[max(0, len(parked.steps) - 1) :]
-        self._lines += map(line, parked.steps[len(self._lines) : -1])
-        steps = ",\n".join([*self._lines, *map(line, parked.steps[-1:])])
-        stored = parked.head()
+        # Only the last step that was written can have changed, or have been taken out.
+        self._lines = self._lines[:-1][: len(parked.steps[:-1])]
+        for step in parked.steps[len(self._lines) :]:
+            self._add_line(step, markers)
+        steps = ",\n".join(line.text for line in self._lines)
+        stored = parked.without_steps()
         stored |= {key: _replaced(stored[key], markers) for key in ("held", "action_results")}
         head = dump(stored, indent=2).decode().removesuffix("\n}")
         write_atomically(self.path, f'{head},\n  "steps": [\n{steps}\n]}}\n', is_private=True)
+
+    def _add_line(self, step: Step, markers: dict[str, str]) -> None:
+        events, snapshot = pack(step.events, self._lines[-1].snapshot if self._lines else [])
+        packed = step.model_copy(update={"events": events})
+        stored = packed.model_dump(mode="json", exclude_defaults=True)
+        # Not `dump`, which refuses a delta that ends in the middle of a surrogate pair.
+        text = json.dumps(_replaced(stored, markers), ensure_ascii=False, separators=(",", ":"))
+        self._lines.append(_Line(text, snapshot))
 
     def _markers(self) -> dict[str, str]:
         secrets = sorted(self._redactor.credentials, key=len, reverse=True)

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from signoff.core.decision import Decision, Verdict
 from signoff.errors import UsageError
+from signoff.parking.packing import unpack
 from signoff.parking.pending import FORMAT, VERSION
 from signoff.schemas import explain
 from signoff.users import user_name
@@ -14,6 +15,8 @@ from signoff.values import ABSENT, Json, Obj
 
 
 class StoredDecision(BaseModel):
+    """A decision, with the user who made it."""
+
     status: Verdict
     by: str
     user: str
@@ -51,17 +54,21 @@ class Step(BaseModel):
     ids_made: int = 0
     """How many ids the thread had made by then."""
     events: list[Any] = []
-    """As in a recording."""
+    """As in a recording. The file has them in the shorter form of `packing`."""
     failure: str | None = None
     """Why the response was not read to its end."""
 
 
 class StoredPolicy(BaseModel):
+    """A `--policy` file that was in force."""
+
     file: str
     text: str
 
 
 class Parked(BaseModel):
+    """The content of a parked file."""
+
     format: str = FORMAT
     version: int = VERSION
     pending: list[dict[str, Any]] = []
@@ -91,9 +98,15 @@ class Parked(BaseModel):
     @classmethod
     def of(cls, stored: Json, path: Path) -> "Parked":
         try:
-            return cls.model_validate(stored)
+            parked = cls.model_validate(stored)
+            snapshot: list[Json] = []
+            for step in parked.steps:
+                step.events, snapshot = unpack(step.events, snapshot)
         except ValidationError as error:
             raise UsageError(f"{path}: this parked file is damaged: {explain(error)}") from None
+        except ValueError as error:
+            raise UsageError(f"{path}: this parked file is damaged: {error}") from None
+        return parked
 
-    def head(self) -> Obj:
+    def without_steps(self) -> Obj:
         return self.model_dump(mode="json", exclude={"steps"})

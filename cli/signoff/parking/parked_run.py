@@ -30,8 +30,9 @@ from signoff.files import check_writable
 from signoff.parking import settings
 from signoff.parking.file import ParkedFile, locked
 from signoff.parking.format import Parked, Step
-from signoff.parking.keeper import Keeper
+from signoff.parking.journal import ParkedJournal
 from signoff.parking.pending import one_line, read_json
+from signoff.parking.transport import ParkedTransport
 from signoff.plugins.loader import PluginLoader
 from signoff.redaction import Redactor
 from signoff.running.session import ScenarioRun, Session
@@ -41,7 +42,7 @@ from signoff.scenario.resolve import Scenario
 from signoff.scenario.sources import Options, Source, inline
 from signoff.transport import Transport
 
-_NOT_KNOWN = (400, 404, 409, 410, 422)
+_UNKNOWN_THREAD_STATUSES = (400, 404, 409, 410, 422)
 """The statuses with which servers turn away a thread that they do not know."""
 
 
@@ -51,18 +52,26 @@ class ParkedRun:
 
     session: Session
     run: ScenarioRun
-    keeper: Keeper
+    journal: ParkedJournal
     sources: Sequence[Source[Settings]]
     notes: Sequence[str] = ()
     _stored_steps: int = 0
+    """How many steps the file had when it was resumed."""
+
+    @property
+    def keeper(self) -> ParkedJournal:
+        return self.journal
 
     @property
     def path(self) -> Path:
-        return self.keeper.file.path
+        return self.journal.file.path
 
     @property
     def waiting(self) -> dict[str, OpenGate]:
-        return {self.keeper.id_of(each.gate): each for each in self.run.driver.waiting}
+        """The open gates, by their pause ids."""
+        waiting = self.run.driver.waiting
+        ids = self.journal.pause_ids([each.gate for each in waiting])
+        return {ids[each.gate]: each for each in waiting}
 
     def decide(self, pause_id: str, decision: Decision) -> None:
         """Decide a pause by its id. Nothing is sent until the conversation goes on."""
@@ -79,7 +88,7 @@ class ParkedRun:
 
         Only that same answer can be sent again, so any `answers` given now must agree with it.
         """
-        parked, driver = self.keeper.parked, self.run.driver
+        parked, driver = self.journal.parked, self.run.driver
         if not parked.unconfirmed:
             return
         step = next(each for each in reversed(parked.steps) if each.kind == "answer")
@@ -98,7 +107,7 @@ class ParkedRun:
                 words = "--resend can only send that again, so nothing was sent"
                 raise UsageError(f"{self._why_not_waiting(pause_id)}. {words}")
         gates = [each.gate for each in driver.in_flight]
-        check_sendable(gates, self.keeper.now())
+        check_sendable(gates, self.run.transport.now())
         for gate in gates:
             if gate.decision and (why := driver.rules.forbids(gate, gate.decision)):
                 raise PolicyError(f"cannot send the approval of {gate.label} again: {why}")
@@ -106,51 +115,53 @@ class ParkedRun:
     def stopped(self, errors: Sequence[SignoffError]) -> bool:
         """Store what waits after a turn. True if that is all that is wrong with the turn."""
         only_waits = all(isinstance(error, Undecided | Doubt) for error in errors)
-        self.keeper.save_what_waits(keep_decisions=only_waits)
+        self.journal.save_what_waits(keep_decisions=only_waits)
         return bool(errors and only_waits and self.run.driver.waiting)
 
     def waiting_error(self, errors: Sequence[SignoffError]) -> WaitingError:
         doubts = [str(error) for error in errors if isinstance(error, Doubt)]
-        lines = [f"  {one_line(entry)}" for entry in self.keeper.parked.pending]
+        lines = [f"  {one_line(entry)}" for entry in self.journal.parked.pending]
         file = shlex.quote(str(self.path))
         way = f"Answer with: signoff resume {file} [--approve ID | --reject ID]"
         return WaitingError("\n".join([*doubts, f"Waiting in {self.path}:", *lines, way]))
 
     def explain(self, errors: Sequence[SignoffError]) -> None:
         """Add to an error that came straight after resuming what may be behind it."""
-        if not errors or self.keeper.steps_taken - self._stored_steps > 1:
+        new_steps = len(self.journal.parked.steps) - self._stored_steps
+        if not errors or new_steps > 1:
             return
         error = errors[0]
-        is_turned_away = isinstance(error, TransportError) and error.status in _NOT_KNOWN
+        is_turned_away = (
+            isinstance(error, TransportError) and error.status in _UNKNOWN_THREAD_STATUSES
+        )
+        may_be_forgotten = is_turned_away or isinstance(error, RunError | UnansweredError)
         covered = (call for each in self.run.driver.in_flight for call in each.gate.covers)
         if any(call.result is not None for call in covered):
             error.message += "\n  The approved tool did run. Do not send the answer again."
-        elif self._stored_steps and (
-            is_turned_away or isinstance(error, RunError | UnansweredError)
-        ):
+        elif self._stored_steps and may_be_forgotten:
             error.message += (
                 "\n  The server may have forgotten this thread, as one does that keeps its pauses "
                 "in memory and is restarted. If so, ask again in a new conversation."
             )
-        elif isinstance(error, TransportError) and self.keeper.parked.pending:
+        elif isinstance(error, TransportError) and self.journal.parked.pending:
             first_line = error.message.partition("\n")[0]
             error.message = f"{first_line}\n  The answer did not arrive, so the pause still waits."
 
     async def rebuild(self) -> None:
         """Play the stored steps through the core. Nothing is sent, and no UI action runs."""
-        keeper, driver = self.keeper, self.run.driver
+        journal, driver = self.journal, self.run.driver
         driver.observers.ordered = ()  # they heard of these decisions when they were made
-        for step in keeper.parked.steps:
-            keeper.past, failure = step, None
+        for index, step in enumerate(journal.parked.steps):
+            journal.replaying, failure = index, None
             if step.kind == "answer":
-                self._check_is_the_same(step.decisions.keys() == self.waiting.keys())
+                self._require_same_pauses(step.decisions.keys() == self.waiting.keys())
             try:
-                await self._take(step)
+                await self._replay(step)
             except SignoffError as error:
                 failure = error
             if failure or not driver.is_paused:
                 await driver.end(failure)
-        keeper.past, self._stored_steps = None, keeper.steps_taken
+        journal.replaying, self._stored_steps = None, len(journal.parked.steps)
         driver.observers.ordered = driver.setup.observers
         for turn in driver.turns:
             for block in (*turn.blocks, *turn.calls):
@@ -160,7 +171,7 @@ class ParkedRun:
         )
         self._restore_the_open_batch()
 
-    async def _take(self, step: Step) -> None:
+    async def _replay(self, step: Step) -> None:
         driver = self.run.driver
         if step.kind == "say":
             await driver.begin(
@@ -174,9 +185,9 @@ class ParkedRun:
             await driver.answer()
 
     def _restore_the_open_batch(self) -> None:
-        parked, waiting = self.keeper.parked, self.waiting
+        parked, waiting = self.journal.parked, self.waiting
         asked = [*(entry["id"] for entry in parked.pending), *parked.held]
-        self._check_is_the_same(waiting.keys() >= set(asked))
+        self._require_same_pauses(waiting.keys() >= set(asked))
         for entry in parked.pending:  # the rule that asked for a UI action may be gone
             waiting[entry["id"]].leave_to_person(None)
         for pause_id, held in parked.held.items():
@@ -184,7 +195,7 @@ class ParkedRun:
             with suppress(PolicyError):  # a new --policy refuses it, so it waits again
                 waiting[pause_id].decide(held.as_decision())
 
-    def _check_is_the_same(self, is_same: bool) -> None:
+    def _require_same_pauses(self, is_same: bool) -> None:
         if not is_same:
             raise UsageError(
                 f"{self.path}: its pauses are no longer those that were stored, so nothing was "
@@ -192,10 +203,10 @@ class ParkedRun:
             )
 
     def _why_not_waiting(self, pause_id: str) -> str:
-        for step in self.keeper.parked.steps:
+        for step in self.journal.parked.steps:
             if made := step.decisions.get(pause_id):
                 return f"{pause_id} was already {made.status} by {made.user}, at {_time(step)}"
-        ids = [entry["id"] for entry in self.keeper.parked.pending]
+        ids = [entry["id"] for entry in self.journal.parked.pending]
         hint = did_you_mean(pause_id, ids) or (f"; {', '.join(ids)} does" if ids else "")
         return f"no pause with the id {pause_id} waits in {self.path}{hint}"
 
@@ -243,10 +254,10 @@ async def resumed(
         scenario, sources, notes = await chat_setup(options, loader, attended, own)
         settings.check_nothing_is_missing(parked, scenario, sources)
         session = await stack.enter_async_context(Session(options, watched=attended))
-        run, keeper = _open(path, parked, session, scenario)
-        keeper.parked = Parked.of(keeper.file.revealed(stored), path)
-        keeper.parked.policies = settings.policies_of(options)
-        parked_run = ParkedRun(session, run, keeper, sources, notes)
+        run, journal = _open(path, parked, session, scenario)
+        journal.parked = Parked.of(journal.file.with_credentials(stored), path)
+        journal.parked.policies = settings.policies_of(options)
+        parked_run = ParkedRun(session, run, journal, sources, notes)
         # Before the stored steps are played, since handlers may need what a hook sets up.
         run.driver.context.is_resumed = True
         stack.push_async_callback(run.hooks.leave)
@@ -257,19 +268,20 @@ async def resumed(
 
 def _open(
     path: Path, parked: Parked, session: Session, scenario: Scenario
-) -> tuple[ScenarioRun, Keeper]:
+) -> tuple[ScenarioRun, ParkedJournal]:
     def make(scenario: Scenario, redactor: Redactor, live: Callable[[], Transport]) -> Transport:
-        return Keeper(live(), parked, ParkedFile(path, parked, redactor), redactor)
+        file = ParkedFile(path, parked, redactor)
+        return ParkedTransport(live(), ParkedJournal(parked, file, redactor))
 
     # The URL and the headers need the thread's id before the driver has it.
     setup = replace(scenario.setup, thread_id=scenario.setup.thread_id or parked.id)
     session.make_transport = make
     run = session.open(replace(scenario, setup=setup))
-    keeper = run.transport
-    assert isinstance(keeper, Keeper), "the session has just made it"
-    keeper.driver = run.driver
-    run.driver.journals.append(keeper)
-    return run, keeper
+    assert isinstance(run.transport, ParkedTransport), "the session has just made it"
+    journal = run.transport.journal
+    journal.driver = run.driver
+    run.driver.journals.append(journal)
+    return run, journal
 
 
 def _time(step: Step) -> str:

@@ -27,12 +27,14 @@ def waiting_in(file: Path, stored: Obj) -> list[Obj]:
 
 
 def one_line(entry: Obj) -> str:
-    """A pause that waits, for people."""
+    """A pause that waits, as one line for people to read."""
     subject = f"{entry['tool']} {brief(entry.get('args'), 2000)}" if entry.get("tool") else None
     value = None if entry.get("value") is None else brief(entry["value"], 2000)
     message = entry.get("message") and brief(entry["message"])
     expiry = read_date(str(entry.get("expires_at")))
-    note = f"({'expired' if expiry <= datetime.now(UTC) else 'expires'} {expiry})" if expiry else ""
+    note = None
+    if expiry:
+        note = f"(expired {expiry})" if expiry <= datetime.now(UTC) else f"(expires {expiry})"
     return "  ".join(filter(None, (entry["id"], subject, message, value, note)))
 
 

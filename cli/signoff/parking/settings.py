@@ -27,26 +27,17 @@ _MAY_BE_SECRET = ("url", "forwarded_props", "state", "context", "messages", "set
 def new_parked(
     thread_id: str, scenario: Scenario, sources: Sequence[Source[Settings]], options: Options
 ) -> Parked:
-    """A conversation that has not begun. `sources` are those of the scenario, the first first."""
+    """A conversation that has not begun. `sources` are those of the scenario, strongest first."""
     redactor = redactor_for(replace(scenario, redact=()))
-    settings, needs = _merged(sources), []
+    settings = _merged(sources)
     if scenario.log:
         settings["log"] = str(scenario.log)
     headers = settings.pop("headers")
-    for key in [k for k in _MAY_BE_SECRET if _has_a_credential(settings.get(k), redactor)]:
-        if variable := _variable_that_holds(settings.pop(key)):
-            settings[key] = variable
-        else:
-            needs.append(key)
-    settings["headers"] = {}
-    for name, value in headers.items():
-        is_literal = CREDENTIAL_NAME.search(name) and not VARIABLE.search(value)
-        if not (is_literal or _has_a_credential(value, redactor)):
-            settings["headers"][name] = value
-        elif variable := _variable_that_holds(value):
-            settings["headers"][name] = variable
-        else:
-            needs.append(f"headers.{name}")
+    secret_keys = [key for key in _MAY_BE_SECRET if _has_a_credential(settings.get(key), redactor)]
+    secret_headers = [name for name in headers if _is_secret_header(name, headers[name], redactor)]
+    needs = _remove_credentials(settings, secret_keys)
+    needs += [f"headers.{name}" for name in _remove_credentials(headers, secret_headers)]
+    settings["headers"] = headers
     files = [source for source in sources if source.document.source]
     if any(file.rules for file in files):
         needs.append(_REFUSALS)
@@ -109,6 +100,23 @@ def _merged(sources: Sequence[Source[Settings]]) -> Obj:
             merged |= {"settings": spec.settings} if spec.settings else {}
         tools |= {tool["name"]: tool for tool in written.get("client_tools", ())}
     return merged | {"client_tools": list(tools.values())}
+
+
+def _remove_credentials(settings: Obj, secret_keys: list[str]) -> list[str]:
+    """Replace each by the variable that holds it, or else drop it. Returns the dropped keys."""
+    dropped = []
+    for key in secret_keys:
+        if variable := _variable_that_holds(settings[key]):
+            settings[key] = variable
+        else:
+            del settings[key]
+            dropped.append(key)
+    return dropped
+
+
+def _is_secret_header(name: str, value: str, redactor: Redactor) -> bool:
+    is_written_out = CREDENTIAL_NAME.search(name) and not VARIABLE.search(value)
+    return bool(is_written_out) or _has_a_credential(value, redactor)
 
 
 def _has_a_credential(value: Json, redactor: Redactor) -> bool:
