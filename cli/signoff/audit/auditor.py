@@ -1,13 +1,15 @@
 """The audit of one scenario: finding its approvals, and putting each through every probe."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from itertools import count
 
 from signoff.attachments import without_bytes
+from signoff.audit.parallel import ParallelProber, why_not_parallel
 from signoff.audit.prober import Conversations, Prober
 from signoff.audit.probes import PROBES, Target, why_skipped
 from signoff.audit.verdicts import UNPROVEN, Findings, give_verdict
 from signoff.errors import ExpectationError, InterruptionError
+from signoff.redaction import Redactor
 from signoff.results.model import ProbeResult, redacted
 from signoff.running.runner import interruption
 from signoff.running.session import Session
@@ -24,19 +26,26 @@ _row_numbers = count()
 class Auditor:
     """The audit of one scenario."""
 
-    def __init__(self, scenario: Scenario, session: Session) -> None:
-        self._scenario, self._session = scenario, session
+    def __init__(
+        self, scenario: Scenario, session: Session, jobs: int, tell: Callable[[str], None]
+    ) -> None:
+        """`tell` gets a line for the user if the probes take turns in spite of `jobs`."""
+        self._scenario, self._session, self._jobs, self._tell = scenario, session, jobs, tell
         self._conversations = Conversations(scenario, session)
 
     async def results(self) -> AsyncIterator[list[ProbeResult]]:
         """A row of results for each tool at each pause."""
+        if self._jobs > 1 and (reason := why_not_parallel(self._scenario)):
+            self._jobs = 1
+            self._tell(f"the probes take turns, because {reason}")
         async with self._conversations.open(stop_at=None) as first_pass:
             # After a mere failed expectation, the pauses that came before it can still be probed.
             if first_pass.error and first_pass.error.exit_code > ExpectationError.exit_code:
                 raise first_pass.error
         unproven = []
         for position, targets in first_pass.pauses.items():
-            findings = await Prober(self._conversations, position, targets).probe_in_turn()
+            prober = Prober(self._conversations, position, targets)
+            findings = await self._probe(prober, first_pass.run.redactor)
             for tool in dict.fromkeys(target.tool for target in targets):
                 row = list(self._row(tool, targets, findings))
                 if any(result.detail == UNPROVEN for result in row):
@@ -52,7 +61,25 @@ class Auditor:
 
     def interruption(self) -> InterruptionError:
         """What to tell the user once `results` has been cancelled."""
-        return interruption(next(iter(self._conversations.interrupted), None))
+        runs = self._conversations.interrupted
+        if len(runs) <= 1:
+            return interruption(runs[0] if runs else None)
+        summary = interruption(None).message
+        lines = [summary]
+        for run in runs:
+            if details := interruption(run).message.removeprefix(summary):
+                lines.append(f"  thread {run.driver.thread.id}:{details}")
+        return InterruptionError("\n".join(lines))
+
+    async def _probe(self, prober: Prober, redactor: Redactor) -> Findings:
+        def on_fallback(reason: str) -> None:
+            self._jobs = 1  # the same would only happen again at the next pause
+            reason = self._session.redactor.text(redactor.text(reason))
+            self._tell(f"starting again, one probe at a time, because {reason}")
+
+        if self._jobs == 1:
+            return await prober.probe_in_turn()
+        return await ParallelProber(prober, self._jobs, on_fallback).probe()
 
     def _row(self, tool: str, targets: list[Target], findings: Findings) -> Iterator[ProbeResult]:
         row_number, scenario = next(_row_numbers), self._scenario

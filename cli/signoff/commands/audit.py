@@ -21,6 +21,7 @@ def audit(
     variables: flags.Variables = None,
     keyword: flags.Keyword = None,
     tags: flags.Tags = None,
+    jobs: flags.Jobs = 1,
     start: flags.Start = None,
     start_timeout: flags.StartTimeout = 60,
     json: flags.JsonFile = None,
@@ -47,5 +48,5 @@ def audit(
         )
         options = replace(options, is_audit=True)
         sources = select(paths, options, Filter(keyword, tags or ()), repeats=True)
-        run_audit(job, job.resolve(sources, options), options, yes)
+        run_audit(job, job.resolve(sources, options), options, yes, jobs)
     raise Exit(job.report.exit_code)

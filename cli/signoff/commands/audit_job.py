@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from signoff.audit.auditor import MAX_CONVERSATIONS, MAX_TOOL_RUNS, Auditor
+from signoff.audit.parallel import why_not_parallel
 from signoff.audit.transport import repeating_transport
 from signoff.commands.flags import person_is_there
 from signoff.commands.job import Job
@@ -43,64 +44,63 @@ _CELLS: dict[str, tuple[str, Colour]] = {
 }
 
 
-def run_audit(job: Job, scenarios: Sequence[Scenario], options: Options, agreed: bool) -> None:
+def run_audit(
+    job: Job, scenarios: Sequence[Scenario], options: Options, agreed: bool, jobs: int
+) -> None:
     session, log, report = Session(options, repeating_transport), Log(), job.report
     job.prepare(scenarios, session)
-    for scenario in (each for each in scenarios if each.skip):
-        log.line((f"{scenario.name}: skipped ({scenario.skip})", "dim"))
-    if not (scenarios := [each for each in scenarios if not each.skip]):
-        raise UsageError("every scenario is skipped")
-    if blind := dict.fromkeys(scenario.file for scenario in scenarios if not scenario.effects):
-        raise UsageError(_NEEDS_EFFECTS.format(files=", ".join(blind)))
-    _get_consent(job, scenarios, agreed, log)
+    scenarios = _auditable(scenarios, log)
+    _announce(scenarios, jobs, log)
+    if not agreed:
+        _ask_for_consent(job)
 
-    def fail(error: SignoffError) -> None:
-        log.progress("")  # or the message would be printed onto the end of that line
-        job.fail(error)
-
-    async def work() -> None:
+    async def audit_all() -> None:
         for number, scenario in enumerate(scenarios, 1):
             log.progress(f"Auditing {scenario.name} ({number} of {len(scenarios)})")
-            before = len(report.probes)
-            auditor = Auditor(scenario, session)
-            try:
-                async for row in auditor.results():
-                    report.probes += row
-            except asyncio.CancelledError:
-                fail(auditor.interruption())
-                raise
-            except SignoffError as error:
-                error.message = "\n  ".join(
-                    [f"{scenario.name}: {error.message}", *scenario.withheld]
-                )
-                fail(error)
-            else:
-                if len(report.probes) == before:
-                    log.line((f"{scenario.name}: no server tool paused for approval", "dim"))
+            await _audit(scenario, session, jobs, job, log)
 
     try:
-        job.perform(session, work)
+        job.perform(session, audit_all)
     finally:
         log.progress("")
     if report.probes:
         _show(report, log)
-    if not report.problems and (report.exit_code or not report.probes):
+    if report.problems:  # they have been told, each with what signoff.yaml withheld
+        return
+    if report.exit_code or not report.probes:
         for note in dict.fromkeys(note for scenario in scenarios for note in scenario.withheld):
             log.prose(note)
-    if not report.problems and all(probe.status != "held" for probe in report.probes):
+    if all(probe.status != "held" for probe in report.probes):
         job.fail(ExpectationError("no probe held, so this audit proves nothing"))
 
 
-def _get_consent(job: Job, scenarios: Sequence[Scenario], agreed: bool, log: Log) -> None:
+def _auditable(scenarios: Sequence[Scenario], log: Log) -> list[Scenario]:
+    """Those that are not skipped. Each of them must have `effects`."""
+    for scenario in scenarios:
+        if scenario.skip:
+            log.line((f"{scenario.name}: skipped ({scenario.skip})", "dim"))
+    wanted = [scenario for scenario in scenarios if not scenario.skip]
+    if not wanted:
+        raise UsageError("every scenario is skipped")
+    files_without_effects = dict.fromkeys(each.file for each in wanted if not each.effects)
+    if files_without_effects:
+        raise UsageError(_NEEDS_EFFECTS.format(files=", ".join(files_without_effects)))
+    return wanted
+
+
+def _announce(scenarios: Sequence[Scenario], jobs: int, log: Log) -> None:
     urls = dict.fromkeys(redactor_for(scenario).text(scenario.url) for scenario in scenarios)
+    may_overlap = jobs > 1 and not all(map(why_not_parallel, scenarios))
+    passes = 2 if may_overlap else 1  # probes that overlapped may have to be tried again
     log.prose(
-        f"The audit makes the tools of {', '.join(urls)} really run: at most {MAX_TOOL_RUNS} times "
-        "for each approval. To reach an approval, it also repeats all that comes before it in "
-        f"the scenario, up to {MAX_CONVERSATIONS} times."
+        f"The audit makes the tools of {', '.join(urls)} really run: at most "
+        f"{passes * MAX_TOOL_RUNS} times for each approval. To reach an approval, it also repeats "
+        f"all that comes before it in the scenario, up to {passes * MAX_CONVERSATIONS} times."
     )
     log.line()
-    if agreed:
-        return
+
+
+def _ask_for_consent(job: Job) -> None:
     if not person_is_there():
         raise UsageError(
             "nobody is at a terminal to agree to that, so nothing was sent. Pass --yes"
@@ -109,6 +109,32 @@ def _get_consent(job: Job, scenarios: Sequence[Scenario], agreed: bool, log: Log
 
     if not job.wait_for(confirm("Go ahead?")):
         raise UsageError("nothing was sent")
+
+
+async def _audit(scenario: Scenario, session: Session, jobs: int, job: Job, log: Log) -> None:
+    """Add one scenario's results to the job's report, or the reason why there are none."""
+
+    def tell(note: str) -> None:
+        log.line((f"{scenario.name}: {note}", "dim"))
+
+    def fail(error: SignoffError) -> None:
+        log.progress("")  # or the message would be printed onto the end of that line
+        job.fail(error)
+
+    auditor, has_results = Auditor(scenario, session, jobs, tell), False
+    try:
+        async for row in auditor.results():
+            job.report.probes += row
+            has_results = True
+    except asyncio.CancelledError:
+        fail(auditor.interruption())
+        raise
+    except SignoffError as error:
+        error.message = "\n  ".join([f"{scenario.name}: {error.message}", *scenario.withheld])
+        fail(error)
+    else:
+        if not has_results:
+            tell("no server tool paused for approval")
 
 
 def _show(report: Report, log: Log) -> None:
