@@ -1,9 +1,13 @@
-"""An audit as the user sees it: what it will do, then a table, then each fault."""
+"""Running an audit and showing it: what it will do, then a table, then each fault."""
 
 import asyncio
-import shutil
 from collections.abc import Sequence
 from itertools import groupby
+
+from rich.cells import cell_len
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
 
 from signoff.audit.auditor import MAX_CONVERSATIONS, MAX_TOOL_RUNS, Auditor
 from signoff.audit.parallel import why_not_parallel
@@ -14,6 +18,7 @@ from signoff.commands.log import Colour, Log
 from signoff.errors import ExpectationError, SignoffError, UsageError
 from signoff.results.model import ProbeResult, Report
 from signoff.running.session import Session
+from signoff.sanitize import visible
 from signoff.scenario.resolve import Scenario
 from signoff.scenario.secrets import redactor_for
 from signoff.scenario.sources import Options
@@ -36,6 +41,7 @@ In a test build of the agent, list each run of a gated tool, with its arguments:
 Then add `effects: /effects` to the scenario or to signoff.yaml. If the runs show in a database,
 give a command that prints them as a JSON list instead: `effects: {{run: COMMAND}}`."""
 
+_INDENT = 2
 _CELLS: dict[str, tuple[str, Colour]] = {
     "held": ("held", "green"),
     "fault": ("FAULT", "red"),
@@ -138,41 +144,55 @@ async def _audit(scenario: Scenario, session: Session, jobs: int, job: Job, log:
 
 
 def _show(report: Report, log: Log) -> None:
-    gates = report.gates
-    indent = max(len(row[0].tool) for row in gates) + 4
-    # As many probes side by side as fit; the rest go in further tables.
-    room = shutil.get_terminal_size((120, 24)).columns - indent
-    tables: list[list[int]] = [[]]
-    for n, probe in enumerate(gates[0]):
-        if tables[-1] and sum(_width(gates[0][m]) for m in tables[-1]) + _width(probe) > room:
-            tables.append([])
-        tables[-1].append(n)
-    for columns in tables:
-        _show_table([[row[n] for n in columns] for row in gates], indent, log)
+    _show_verdicts(report.gates, log)
     for probe in report.probes:
         if probe.status == "fault":
             _show_fault(probe, log)
-    skipped = (
-        f"{probe.name}: {probe.detail}" for probe in report.probes if probe.status == "skipped"
-    )
-    for reason in dict.fromkeys(skipped):
+    skipped = (probe for probe in report.probes if probe.status == "skipped")
+    for reason in dict.fromkeys(f"{probe.name}: {probe.detail}" for probe in skipped):
         log.line((f"- {reason}", "dim"))
     log.line((report.totals, "red" if report.exit_code else "green"))
 
 
-def _show_table(rows: list[list[ProbeResult]], indent: int, log: Log) -> None:
-    log.line((" " * indent + "".join(probe.name.ljust(_width(probe)) for probe in rows[0]), "bold"))
-    for _, own_rows in groupby(rows, lambda row: (row[0].file, row[0].scenario)):
-        for n, row in enumerate(own_rows):
-            if n == 0:
-                log.line(row[0].scenario)
-            cells = ((_CELLS[p.verdict][0].ljust(_width(p)), _CELLS[p.verdict][1]) for p in row)
-            log.line(f"  {row[0].tool}".ljust(indent), *cells)
-    log.line()
+def _show_verdicts(rows: list[list[ProbeResult]], log: Log) -> None:
+    """A row for each tool, under its scenario's name. Probes that do not fit get another table."""
+    longest_tool = max(cell_len(visible(row[0].tool)) for row in rows)
+    tool_width = min(longest_tool + _INDENT + 1, log.width // 2)  # a longer name is folded
+    for names in _side_by_side([probe.name for probe in rows[0]], log.width - tool_width):
+        log.print(_table(names, tool_width, show_header=True))
+        for (_, scenario), own_rows in groupby(rows, lambda row: (row[0].file, row[0].scenario)):
+            table = _table(names, tool_width, show_header=False)
+            for row in own_rows:
+                tool = Padding.indent(Text(visible(row[0].tool), overflow="fold"), _INDENT)
+                cells = (Text(*_CELLS[probe.verdict]) for probe in row if probe.name in names)
+                table.add_row(tool, *cells)
+            log.line(scenario)
+            log.print(table)
+        log.line()
 
 
-def _width(probe: ProbeResult) -> int:
-    return max(len(probe.name), len("FAULT")) + 1
+def _side_by_side(names: list[str], room: int) -> list[list[str]]:
+    """The probes in groups that fit. Left to itself, rich would squeeze or crop the columns."""
+    groups: list[list[str]] = [[]]
+    for name in names:
+        needed = sum(_column_width(each) + 1 for each in (*groups[-1], name))
+        if groups[-1] and needed > room:
+            groups.append([])
+        groups[-1].append(name)
+    return groups
+
+
+def _table(names: list[str], tool_width: int, show_header: bool) -> Table:
+    """An empty table. Its widths are fixed, so that those of all scenarios line up."""
+    table = Table(box=None, padding=(0, 0, 0, 1), pad_edge=False, show_header=show_header)
+    table.add_column(width=tool_width, overflow="fold")
+    for name in names:
+        table.add_column(name, width=_column_width(name), overflow="fold")
+    return table
+
+
+def _column_width(name: str) -> int:
+    return max(len(name), len("FAULT"))
 
 
 def _show_fault(probe: ProbeResult, log: Log) -> None:
@@ -180,6 +200,6 @@ def _show_fault(probe: ProbeResult, log: Log) -> None:
     log.line(label, f" {probe.name} on {probe.tool} ({probe.scenario})")
     log.prose(probe.detail, "  ")
     if request := probe.request:
-        last = {"resume": request["resume"]} if "resume" in request else request["messages"][-1]
-        log.line((f"  sent: {brief(last, 600)}", "dim"))
+        answer = {"resume": request["resume"]} if "resume" in request else request["messages"][-1]
+        log.line((f"  sent: {brief(answer, 600)}", "dim"))
     log.line()
