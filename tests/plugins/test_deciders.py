@@ -110,7 +110,7 @@ def test_a_decider_cannot_approve_what_a_rule_leaves_to_a_person(project, kind):
     with ScriptedAgent(TWO) as agent:
         policy = [{"args": {"path": "a"}, "do": "ask"}]
         result = play(agent.url, plugins=plugin(project, body), policy=policy)
-    assert fails_with(result, "plugin", "must return its Decision")
+    assert fails_with(result, "plugin", "only the block that it is asked about")
     assert len(agent.requests) == 1
 
 
@@ -120,3 +120,11 @@ def test_pytest_fail_in_a_decider_fails_its_scenario(project, kind):
     with ScriptedAgent(ASKS) as agent:
         result = play(agent.url, plugins=plugin(project, body), timeout=20)
     assert fails_with(result, "plugin", "Failed: not today")
+
+
+def test_a_decider_that_answers_on_its_block_does_so_in_its_own_name(project):
+    with ScriptedAgent(ASKS, DONE) as agent:
+        result = play(agent.url, plugins=plugin(project, "def decide(block):\n    block.reject()"))
+    assert [(each.status, each.by) for each in result.turns[0].approvals] == [
+        ("rejected", "p:decide")
+    ]

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from signoff.blocks.context import Context, takes_context
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.core.decision import CALLER, Decision
-from signoff.driver.open_gate import in_a_decider
+from signoff.driver.open_gate import asked_decider
 from signoff.errors import PluginError
 from signoff.plugin_calls import (
     TookTooLong,
@@ -48,11 +48,11 @@ class LoadedDecider:
         arguments = (block, context) if self.wants_context else (block,)
         block.waiting_for = self.name
         block.changed()
-        inside = in_a_decider.set(True)
+        inside = asked_decider.set((self.name, block))
         try:
             return await run_bounded(partial(self.function, *arguments), seconds)
         finally:
-            in_a_decider.reset(inside)
+            asked_decider.reset(inside)
             block.waiting_for = None
             block.changed()
 

@@ -15,7 +15,8 @@ from signoff.errors import Place
 from signoff.plugin_calls import name_of, wrap_plugin_errors
 
 _deciding = threading.Lock()
-in_a_decider = ContextVar("in_a_decider", default=False)
+asked_decider: ContextVar[tuple[str, InteractiveBlock] | None] = ContextVar("decider", default=None)
+"""While a decider runs: its name, and the block that it was asked about."""
 
 
 @dataclass(eq=False)
@@ -69,10 +70,11 @@ class OpenGate:
         self._show()
 
     def _decide_for_the_caller(self, decision: Decision) -> bool:
+        name, its_block = asked_decider.get() or (CALLER, self.block)
         # Otherwise a decider could go before the deciders and the `ask` rules that precede it.
-        if in_a_decider.get():
-            raise RuntimeError("a decider must return its Decision, not call the block's methods")
-        return self.decide(replace(decision, by=CALLER))
+        if its_block is not self.block:
+            raise RuntimeError("a decider can decide only the block that it is asked about")
+        return self.decide(replace(decision, by=name))
 
     def _blocks_objection(self, decision: Decision) -> str | None:
         with wrap_plugin_errors(name_of(self.block)):

@@ -96,6 +96,8 @@ class Connection(asyncio.Protocol):
 
     async def send(self, message: bytes) -> RawResponse:
         """Send a request, and wait for the head of its response."""
+        if self._response:
+            del self._response.parser  # the two form a cycle, which would fragment the heap
         response = self._response = RawResponse()
         self._read_on()
         self._transport.write(message)
