@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
+from signoff.matching import regexes
 from signoff.matching.doubt import Unevaluable
 from signoff.values import Json, same
 
@@ -56,6 +57,8 @@ def surely_matches(operator: str, pattern: str, text: str) -> bool:
     if operator == "glob":  # with no `?` or `[`, only a `*` can stand for the NUL
         return not re.search(r"[?[]", pattern) and fnmatchcase("\0".join(pieces), pattern)
     if operator == "search" and not re.search(r"\(\?<?[=!]", pattern):  # no looking around
-        found = re.search(pattern, "\0".join(pieces), re.DOTALL)
-        return bool(found and "\0" not in found.string[max(found.start() - 1, 0) : found.end() + 1])
+        joined = "\0".join(pieces)
+        if span := regexes.first_span(pattern, joined):
+            match_with_neighbours = joined[max(span[0] - 1, 0) : span[1] + 1]
+            return "\0" not in match_with_neighbours
     return False

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 from functools import partial
+from typing import TypeAlias
 
 from signoff.errors import did_you_mean
-from signoff.matching import masked, near
+from signoff.matching import masked, near, regexes
 from signoff.matching.doubt import Unevaluable, all_hold, any_holds
 from signoff.matching.operators import Operators, apply
 from signoff.matching.syntax import (
@@ -24,11 +25,13 @@ from signoff.matching.wildcards import why_too_wide
 from signoff.values import ABSENT, Json, Obj, brief, same
 
 _COMPARE = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
-_TEXT_TESTS: dict[str, Callable[[str, str], object]] = {
-    "contains": lambda part, text: part in text,
-    "glob": lambda glob, text: fnmatchcase(text, glob),
-    "regex": lambda regex, text: re.fullmatch(regex, text, re.DOTALL),
-    "search": lambda regex, text: re.search(regex, text, re.DOTALL),
+_Groups: TypeAlias = dict[str, str | None]
+# Each gives the named groups of a match, or None for a miss.
+_TEXT_TESTS: dict[str, Callable[[str, str], _Groups | None]] = {
+    "contains": lambda part, text: {} if part in text else None,
+    "glob": lambda glob, text: {} if fnmatchcase(text, glob) else None,
+    "regex": regexes.fullmatch,
+    "search": regexes.search,
 }
 
 
@@ -189,30 +192,36 @@ class Matcher:
     def _matches_text(self, name: str, pattern: str, text: str) -> bool:
         if name == "glob" and ".." in re.split(r"[/\\]", text):
             raise Unevaluable("`glob` cannot tell where that leads: it has a `..`")
-        if masked.is_masked(text):
-            # A mask can hide what the narrow reading lets no wildcard stand for.
-            is_narrow_glob = name == "glob" and self.reading is Reading.NARROW and pattern != "*"
-            is_capturing = self.captures is not None and "(?P<" in pattern
-            if is_narrow_glob or is_capturing or not masked.surely_matches(name, pattern, text):
-                raise masked.cannot_tell()
-            return True
+        try:
+            if masked.is_masked(text):
+                return self._matches_masked_text(name, pattern, text)
+            return self._matches_known_text(name, pattern, text)
+        except regexes.Unfinished as why:
+            raise Unevaluable(str(why)) from None
 
-        def fits(some_text: str) -> bool:
-            return bool(_TEXT_TESTS[name](pattern, some_text))
+    def _matches_masked_text(self, name: str, pattern: str, text: str) -> bool:
+        # A mask can hide what the narrow reading lets no wildcard stand for.
+        is_narrow_glob = name == "glob" and self.reading is Reading.NARROW and pattern != "*"
+        is_capturing = self.captures is not None and "(?P<" in pattern
+        if is_narrow_glob or is_capturing or not masked.surely_matches(name, pattern, text):
+            raise masked.cannot_tell()
+        return True
 
-        found = _TEXT_TESTS[name](pattern, text)
-        if self.captures is not None and isinstance(found, re.Match):
-            self.captures.extend(item for item in found.groupdict().items() if item[1] is not None)
-        is_match = bool(found)
-        if is_match and self.reading is Reading.NARROW:
-            if name in ("glob", "regex") and not self.is_prose:
-                _doubt_if(why_too_wide(name, pattern, text, fits))
-        elif not is_match and self.reading is Reading.BROAD:
-            _doubt_if(near.why_nearly_matched(name, pattern, text))
-        elif not is_match and self.reading is Reading.UNWANTED and name == "regex":
-            is_found = any(found[0] for found in re.finditer(pattern, text, re.DOTALL))
-            _doubt_if(near.only_in_part(pattern) if is_found else None)
-        return is_match
+    def _matches_known_text(self, name: str, pattern: str, text: str) -> bool:
+        groups = _TEXT_TESTS[name](pattern, text)
+        if groups is None:
+            if self.reading is Reading.BROAD:
+                _doubt_if(near.why_nearly_matched(name, pattern, text))
+            is_unwanted_regex = self.reading is Reading.UNWANTED and name == "regex"
+            if is_unwanted_regex and regexes.matches_a_part(pattern, text):
+                raise Unevaluable(near.only_in_part(pattern))
+            return False
+        if self.captures is not None:
+            self.captures.extend(item for item in groups.items() if item[1] is not None)
+        has_wildcards = name in ("glob", "regex")
+        if has_wildcards and self.reading is Reading.NARROW and not self.is_prose:
+            _doubt_if(why_too_wide(name, pattern, text))
+        return True
 
     def _ask_plugin(self, name: str, operand: Json, value: Json) -> bool:
         added = self.operators[name]

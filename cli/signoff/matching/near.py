@@ -3,14 +3,15 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import lru_cache, partial
 from glob import escape as escape_glob
 from itertools import product
 from typing import TypeAlias
 
+from signoff.matching import regexes
 from signoff.matching.shell import commands_in
 from signoff.values import Json, as_text, brief, same
 
@@ -28,8 +29,9 @@ _OTHER_PATH = "it is another spelling of a path that matches"
 _IN_A_CHAIN = "one of the commands in it matches"
 _NO_VARIABLES = "`${...}` is plain text in a rule, and is not filled in. Write the value itself"
 
-_Readings: TypeAlias = list[tuple[Callable[[str], object], str | None]]
-"""Ways to read a pattern: each a test, and the slip that it allows for, if any."""
+_Texts: TypeAlias = tuple[str, ...]
+_Readings: TypeAlias = list[tuple[Callable[[_Texts], str | None], str | None]]
+"""Ways to read a pattern. Each finds the first text that fits, and may name the slip it allows."""
 
 
 def fold(text: str) -> str:
@@ -67,19 +69,40 @@ def why_nearly_equal(pattern: Json, value: Json) -> str | None:
 
 def why_nearly_matched(operator: str, pattern: str, value: str) -> str | None:
     """How text nearly matches, and what to write: any reading of the pattern, on any spelling."""
-    if operator == "regex" and _is_found(pattern, value):
+    if operator == "regex" and _first_found(pattern, (value,)) is not None:
         return only_in_part(pattern)
+    forms = literal_forms(pattern) if operator == "equals" else None
+    if forms and spellings(value, is_absolute=False).keys().isdisjoint(forms):
+        return None  # the usual case, settled without building any reading
     is_regex = operator in ("regex", "search")
     readings = _regexes(operator, pattern) if is_regex else _globs(operator, pattern, value)
-    spellings = list(_spellings(value, is_absolute=pattern.lstrip("^").startswith("/")))
-    for fits, slip in readings:
-        for text, how in spellings:
-            if fits(text):
-                return slip or f"{how}. {_remedy(operator, pattern, value, how)}"
+    texts = spellings(value, is_absolute=pattern.lstrip("^").startswith("/"))
+    for first_that_fits, slip in readings:
+        if (text := first_that_fits(tuple(texts))) is not None:
+            return slip or f"{texts[text]}. {_remedy(operator, pattern, value, texts[text])}"
     return None
 
 
+@lru_cache(maxsize=1024)
+def literal_forms(pattern: str) -> frozenset[str] | None:
+    """All that plain text is read as. None if it may also be read as a glob or have a variable."""
+    folded = unicodedata.normalize("NFKC", pattern).casefold()
+    forms = frozenset({folded.strip(), _plain_path(folded), _HOME_FOLDER.sub("", folded)})
+    is_literal = all(escape_glob(form) == form and not VARIABLE.search(form) for form in forms)
+    return forms if is_literal else None
+
+
+@lru_cache(maxsize=16)
+def spellings(value: str, is_absolute: bool) -> Mapping[str, str]:
+    """The texts that a value may stand for, each with how. `is_absolute` is about the pattern."""
+    found: dict[str, str] = {}
+    for text, how in _each_spelling(value, is_absolute):
+        found.setdefault(text, how)
+    return found
+
+
 def only_in_part(regex: str) -> str:
+    """The message for a `regex` that is found in a value without covering it."""
     return (
         "`regex` must match all of it, and matches only a part. "
         f"To find it anywhere, write `{{search: {brief(regex)}}}`"
@@ -87,6 +110,7 @@ def only_in_part(regex: str) -> str:
 
 
 def _globs(operator: str, pattern: str, value: str) -> _Readings:
+    """The readings of an `equals`, a `contains` or a `glob`, each as a glob."""
     folded = unicodedata.normalize("NFKC", pattern).casefold()
     texts: dict[str, str | None] = {folded if operator == "contains" else folded.strip(): None}
     if operator != "contains":
@@ -110,7 +134,7 @@ def _globs(operator: str, pattern: str, value: str) -> _Readings:
     globs += [
         (VARIABLE.sub("*", glob), _NO_VARIABLES) for glob, _ in globs if VARIABLE.search(glob)
     ]
-    return [(partial(_fits_glob, glob), slip) for glob, slip in globs]
+    return [(partial(_first_that_fits_glob, glob), slip) for glob, slip in globs]
 
 
 def _fewer_folders(glob: str) -> Iterator[str]:
@@ -122,8 +146,9 @@ def _fewer_folders(glob: str) -> Iterator[str]:
 
 
 def _regexes(operator: str, pattern: str) -> _Readings:
+    """The readings of a `regex` or a `search`."""
     any_case = f"(?is){unicodedata.normalize('NFC', pattern)}"
-    find = _is_found if operator == "regex" else re.search
+    find = _first_found if operator == "regex" else regexes.first_with_a_match
     readings: _Readings = [(partial(find, any_case), None)]
     if VARIABLE.search(pattern):
         with_its_repeats = VARIABLE.pattern + r"([*+?]|\{[\d,]+\})*"
@@ -131,8 +156,7 @@ def _regexes(operator: str, pattern: str) -> _Readings:
     return readings
 
 
-def _spellings(value: str, is_absolute: bool) -> Iterator[tuple[str, str]]:
-    """The texts that a value may stand for, each with how. `is_absolute` is about the pattern."""
+def _each_spelling(value: str, is_absolute: bool) -> Iterator[tuple[str, str]]:
     value = unicodedata.normalize("NFKC", value)
     if not value.isascii():
         yield value, _OTHER_CASE  # folding changes some letters: ß becomes ss
@@ -152,11 +176,12 @@ def _spellings(value: str, is_absolute: bool) -> Iterator[tuple[str, str]]:
 
 
 def _remedy(operator: str, pattern: str, value: str, how: str) -> str:
+    """What to write so that the pattern clearly matches this value."""
     if how == _IN_A_CHAIN:
         return "For a shell command, write `{command: FIRST WORDS}`"
     if how == _OTHER_CASE and operator in ("contains", "regex", "search"):
         regex = re.escape(pattern).replace("\\ ", " ") if operator == "contains" else pattern
-        if re.search(f"(?is){regex}", value):
+        if regexes.first_span(f"(?is){regex}", value):
             return f"To ignore letter case, write `{{search: {brief(f'(?i){regex}')}}}`"
     written = brief(pattern) if operator == "equals" else f"{{{operator}: {brief(pattern)}}}"
     return f"To match both, write `{{in: [{written}, {brief(value)}]}}`"
@@ -184,17 +209,12 @@ def _is_same_in_another_type(left: Json, right: Json) -> bool:
     return texts[0] == texts[1]
 
 
-def _is_found(regex: str, text: str) -> bool:
-    """Whether it matches some of the text, starting anywhere but in the middle of a word."""
+def _first_found(regex: str, texts: _Texts) -> str | None:
+    """The first text of which it matches some, starting anywhere but in the middle of a word."""
     if _LEADING_WILDCARD.match(regex):  # a search would try it from every character, slowly
-        return bool(re.search(_LEADING_WILDCARD.sub(r"\1", regex), text, re.DOTALL))
-    compiled, start = re.compile(regex, re.DOTALL), -1
-    while start < len(text) and (found := compiled.search(text, start + 1)):
-        start = found.start()
-        if found.end() > start and not (start and text[start - 1 : start + 1].isalnum()):
-            return True
-    return False
+        return regexes.first_with_a_match(_LEADING_WILDCARD.sub(r"\1", regex), texts)
+    return regexes.first_with_a_match_at_a_word(regex, texts)
 
 
-def _fits_glob(glob: str, text: str) -> bool:
-    return fnmatchcase(text, glob)
+def _first_that_fits_glob(glob: str, texts: _Texts) -> str | None:
+    return next((text for text in texts if fnmatchcase(text, glob)), None)

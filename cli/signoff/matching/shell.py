@@ -1,7 +1,6 @@
 """A shell command line as the commands in it."""
 
 import re
-import shlex
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,11 +10,25 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
 # An escaped character, and text in double and in single quotes.
 _QUOTED = re.compile(r"""\\.|("(?:\\.|[^"\\])*")|'[^']*'""", re.DOTALL)
+_PIECE = re.compile(
+    rf"""(?P<space>[ \t]+)
+    | (?P<operator>[{_OPERATOR_CHARACTERS}]+)
+    | (?P<bare>[^ \t'"\\{_OPERATOR_CHARACTERS}]+)
+    | \\(?P<escaped>.)
+    | '(?P<single_quoted>[^']*)'
+    | "(?P<double_quoted>[^"\\]*(?:\\.[^"\\]*)*)"
+    | (?P<unclosed>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE_IN_QUOTES = re.compile(r'\\(["\\])')
+_COMMENT = re.compile(r"(?:^|[\s;&|()])#(.*)")
 _SUBSTITUTION = re.compile(r"""`|\$[^\s"]""")
 
 
 @dataclass(frozen=True)
 class CommandLine:
+    """A parsed shell command line."""
+
     commands: tuple[tuple[str, ...], ...]
     """The words of each command, without any assignments or keywords before it."""
     is_plain: bool
@@ -24,15 +37,15 @@ class CommandLine:
 
 @lru_cache(maxsize=64)
 def parse_command_line(text: str) -> CommandLine | None:
-    """None if it does not parse. A quoted `;` counts as a real one, which errs on the safe side."""
-    if re.search(r"(?:^|[\s;&|()])#.*['\"\\].*\n", text):
-        return None  # shlex would let a quote in a comment hide the lines below it
+    """The commands in a line, or None if it does not parse.
+
+    A quoted `;` counts as a real one, which errs on the safe side.
+    """
+    if any(map(_has_a_quote_in_a_comment, text.split("\n")[:-1])):
+        return None  # the quote would hide the lines below it
     text = re.sub(r"(?s)\\(.)", lambda escape: "" if escape[1] == "\n" else escape[0], text)
-    lexer = shlex.shlex(text, posix=True, punctuation_chars=_OPERATOR_CHARACTERS)
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:
+    tokens = _tokens(text)
+    if tokens is None:
         return None
 
     # Inside double quotes the shell still substitutes.
@@ -49,6 +62,31 @@ def parse_command_line(text: str) -> CommandLine | None:
         else:
             commands[-1].append(token)
     return CommandLine(tuple(tuple(words) for words in commands if words), is_plain)
+
+
+def _has_a_quote_in_a_comment(line: str) -> bool:
+    comment = _COMMENT.search(line)
+    return comment is not None and any(quote in comment[1] for quote in "'\"\\")
+
+
+def _tokens(text: str) -> list[str] | None:
+    """The words and operators, as `shlex` gives them. That takes quadratic time on a long word."""
+    tokens: list[list[str]] = []
+    is_in_a_word = False
+    for found in _PIECE.finditer(text):
+        kind = found.lastgroup or ""
+        piece = found[kind]
+        if kind == "unclosed":
+            return None
+        if kind == "double_quoted":
+            piece = _ESCAPE_IN_QUOTES.sub(r"\1", piece)
+        is_part_of_a_word = kind not in ("space", "operator")
+        if is_part_of_a_word and is_in_a_word:
+            tokens[-1].append(piece)
+        elif kind != "space":
+            tokens.append([piece])
+        is_in_a_word = is_part_of_a_word
+    return ["".join(pieces) for pieces in tokens]
 
 
 def commands_in(text: str) -> list[str]:
