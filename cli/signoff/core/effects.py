@@ -1,14 +1,16 @@
 """What an `effects` list proves: which call each entry belongs to, and whether it may have run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import groupby
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 from signoff.core.calls import CallRecord
 from signoff.core.gates import Gate, gates_by_call
-from signoff.core.mentions import Mentions, argument_values
+from signoff.core.mentions import Mentions, WordIndex, argument_values
 from signoff.core.states import CallState
 from signoff.core.turns import TurnRecord
 from signoff.errors import PolicyError, TransportError
@@ -32,11 +34,18 @@ class CallIndex(Generic[_T]):
     def __init__(self) -> None:
         self._by_tool: defaultdict[str, list[_T]] = defaultdict(list)
         self._by_value: defaultdict[str, list[_T]] = defaultdict(list)
+        self._tools, self._values = WordIndex(), WordIndex()
+        self._places: defaultdict[_T, list[tuple[str, int]]] = defaultdict(list)
+        """Where each owner stands in `_by_tool`."""
 
     def add(self, owner: _T, tool: str, args: Obj | None) -> None:
+        self._places[owner].append((tool, len(self._by_tool[tool])))
         self._by_tool[tool].append(owner)
+        if tool:
+            self._tools.add(tool)
         for value in argument_values(args):
             self._by_value[value].append(owner)
+            self._values.add(value)
 
     def best_for(self, entry: Json) -> list[_T]:
         """Of the calls whose tool it names, if any, those with most of their values in it.
@@ -45,15 +54,24 @@ class CallIndex(Generic[_T]):
         """
         mentions = Mentions(entry)
         scores: Counter[_T] = Counter()
-        for value in mentions.among(self._by_value):
+        for value in self._values.mentioned_in(mentions):
             scores.update(self._by_value[value])
-        names = [name for name in self._by_tool if name]
-        tools = mentions.among(names)
+        tools = self._tools.mentioned_in(mentions)
         if not (tools or scores):  # a key such as `status` is more often just a key
-            tools = Mentions(entry, with_keys=True).among(names)
-        fitting = [owner for tool in tools for owner in self._by_tool[tool]] or list(scores)
-        best = max((scores.get(owner, 0) for owner in fitting), default=0)
-        return [owner for owner in fitting if scores.get(owner, 0) == best]
+            tools = self._tools.mentioned_in(Mentions(entry, with_keys=True))
+        if not tools:
+            best = max(scores.values(), default=0)
+            return [owner for owner, score in scores.items() if score == best]
+        for _, equals in groupby(scores.most_common(), key=itemgetter(1)):
+            if fitting := self._calls_to(tools, among=(owner for owner, _ in equals)):
+                return fitting
+        return [owner for tool in tools for owner in self._by_tool[tool]]
+
+    def _calls_to(self, tools: list[str], among: Iterable[_T]) -> list[_T]:
+        """Those owners whose tool is one of these, by tool and then as they were added."""
+        places = [place for owner in among for place in self._places[owner] if place[0] in tools]
+        places.sort(key=lambda place: (tools.index(place[0]), place[1]))
+        return [self._by_tool[tool][position] for tool, position in places]
 
 
 class _Verdict(Enum):

@@ -2,9 +2,12 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from signoff.values import ABSENT, Json, Obj, as_text
+
+_TOKEN = re.compile(r"\w+")
 
 
 class Mentions:
@@ -12,6 +15,11 @@ class Mentions:
 
     def __init__(self, value: Json, with_keys: bool = False) -> None:
         self._text = "\n".join(_words(value, with_keys)).casefold()
+
+    @property
+    def tokens(self) -> list[str]:
+        """Its runs of letters and digits."""
+        return _TOKEN.findall(self._text)
 
     def among(self, words: Iterable[str]) -> list[str]:
         """Those that it has as whole words: "deleted a.txt" has a.txt, and "data.txt" does not.
@@ -28,6 +36,28 @@ class Mentions:
 
     def has_all(self, words: set[str]) -> bool:
         return all(self.among([word]) for word in words)
+
+
+class WordIndex:
+    """Many words, of which `Mentions` need only look for the few that share a token with it."""
+
+    def __init__(self) -> None:
+        self._positions: dict[str, int] = {}
+        self._by_token: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add(self, word: str) -> None:
+        if word not in self._positions:
+            self._positions[word] = len(self._positions)
+            # A mention has all of the word's tokens, so any one will do. The rarest is quickest.
+            tokens = _TOKEN.findall(word.casefold())
+            rarest = min(tokens, key=lambda token: len(self._by_token.get(token, ())), default="")
+            self._by_token[rarest].append(word)
+
+    def mentioned_in(self, mentions: Mentions) -> list[str]:
+        """As `Mentions.among` all the words, in the order in which they were added."""
+        tokens = {"", *mentions.tokens}
+        words = [word for token in tokens for word in self._by_token.get(token, ())]
+        return mentions.among(sorted(words, key=self._positions.__getitem__))
 
 
 def argument_values(args: Obj | None) -> set[str]:

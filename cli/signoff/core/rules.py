@@ -1,22 +1,26 @@
 """A conversation's rules: the order in which they apply, and what the `--policy` file binds."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from itertools import chain, product
+from typing import TypeAlias
 
 from signoff.core.call import Call
 from signoff.core.calls import CallRecord
 from signoff.core.decision import Decision
 from signoff.core.gates import Gate
 from signoff.core.rule import Doubt, KnownNames, Rule
+from signoff.core.rule_index import RuleIndex
 from signoff.core.states import CallState
 from signoff.matching.operators import Operators
 from signoff.values import Json, Obj, mappings_in, merge_patch, same
+
+_KeysByTool: TypeAlias = dict[str, set[str]]
 
 
 @dataclass(eq=False)
@@ -40,18 +44,16 @@ class Rules:
         self.turn = rules
         self.standing = [*self.scenario, *chain(*self.policy_files), *self.defaults]
         every = [*rules, *self.standing, *self.gated]
-
-        def keys_for(tool: str) -> set[str]:
-            covering = [rule for rule in every if fnmatchcase(tool, rule.tool or "*")]
-            mappings = mappings_in([[rule.args, rule.value] for rule in covering])
-            return {key for mapping in mappings for key in mapping}
-
-        self._known = KnownNames({rule.tool for rule in every}, cache(keys_for), self.operators)
+        keys_for = cache(partial(_keys_for, *_keys_by_tool(every)))
+        self._known = KnownNames({rule.tool for rule in every}, keys_for, self.operators)
+        self._turn_index, self._unspent_index = RuleIndex(rules), RuleIndex(rules)
+        self._standing_index, self._gated_index = RuleIndex(self.standing), RuleIndex(self.gated)
+        self._policy_indexes = [RuleIndex(each) for each in self.policy_files]
 
     def rule_for(self, gate: Gate) -> Rule | None:
         """The first rule that matches and is not used up. Raises Doubt if that cannot be told."""
-        left = (rule for rule in self.turn if not self._is_used_up(rule))
-        return self._first(left, gate) or self._first(self.standing, gate)
+        standing = self._standing_index
+        return self._first_unspent(gate) or self._first(standing.candidates(gate), gate)
 
     def closest(self, gate: Gate) -> str | None:
         """For a gate that no rule matches: which rule came closest, and where it missed."""
@@ -76,7 +78,8 @@ class Rules:
         """
         if decision.is_no or not self.policy_files:
             return None
-        for rules, outcome in product(self.policy_files, _outcomes(gate, decision)):
+        for index, outcome in product(self._policy_indexes, _outcomes(gate, decision)):
+            rules = index.candidates(outcome)
             if decision.is_by_a_person:
                 rule = self._certain_refusal(rules, outcome)
             else:
@@ -98,18 +101,21 @@ class Rules:
     def gating(self, call: Call) -> Rule | None:
         """The `gated` entry that names this call. Raises Doubt if one might."""
         gate = Gate(call, needs_decision=False)
-        return next((entry for entry in self.gated if entry.matches(gate, self._known)), None)
+        entries = self._gated_index.candidates(gate)
+        return next((entry for entry in entries if entry.matches(gate, self._known)), None)
 
     def demanding_a_pause(self, call: Call) -> Rule | None:
         """The rule by which this call, which ran without a pause, should have had one."""
         gate = Gate(call, needs_decision=False)
-        awaited = (r for r in self.turn if self.uses[r] < (1 if r.times == "any" else r.times))
-        in_force = [r for r in self.turn if not (r.allows and self._is_used_up(r))]
+        turn = list(self._turn_index.candidates(gate))
+        awaited = (r for r in turn if self.uses[r] < (1 if r.times == "any" else r.times))
+        in_force = [r for r in turn if not (r.allows and self._is_used_up(r))]
+        binding = (self._obstacle(index.candidates(gate), gate) for index in self._policy_indexes)
         return (
             self.gating(call)
             or self._first(awaited, gate)
-            or self._obstacle([*in_force, *self.standing], gate)
-            or next(filter(None, (self._obstacle(each, gate) for each in self.policy_files)), None)
+            or self._obstacle(chain(in_force, self._standing_index.candidates(gate)), gate)
+            or next(filter(None, binding), None)
         )
 
     def stopping_the_change(self, record: CallRecord, changed: Call) -> Rule | None:
@@ -127,9 +133,24 @@ class Rules:
         """For each call that ran without a gate, the first standing rule that names it."""
         for record in records:
             if record.state is CallState.UNGATED:
+                gate = Gate(record.call, needs_decision=False)
                 with suppress(Doubt):
-                    if rule := self._first(self.standing, Gate(record.call, needs_decision=False)):
+                    if rule := self._first(self._standing_index.candidates(gate), gate):
                         yield rule
+
+    def _first_unspent(self, gate: Gate) -> Rule | None:
+        """The turn's first match that is not used up. Those that are leave the index on the way."""
+        spent = []
+        try:
+            for rule in self._unspent_index.candidates(gate):
+                if self._is_used_up(rule):
+                    spent.append(rule)
+                elif self._matches(rule, gate):
+                    return rule
+            return None
+        finally:
+            for rule in spent:
+                self._unspent_index.remove(rule)
 
     def _is_used_up(self, rule: Rule) -> bool:
         return rule.times != "any" and self.uses[rule] >= rule.times
@@ -173,6 +194,22 @@ class Rules:
                 if self._matches(rule, gate):
                     return rule
         return None
+
+
+def _keys_by_tool(rules: Iterable[Rule]) -> tuple[_KeysByTool, _KeysByTool]:
+    """The keys that the rules name: by tool, and by glob of tools."""
+    by_name: _KeysByTool = defaultdict(set)
+    by_glob: _KeysByTool = defaultdict(set)
+    for rule in rules:
+        tool = rule.tool or "*"
+        keys = by_name[tool] if set(tool).isdisjoint("*?[") else by_glob[tool]
+        keys.update(*mappings_in([rule.args, rule.value]))
+    return by_name, by_glob
+
+
+def _keys_for(by_name: _KeysByTool, by_glob: _KeysByTool, tool: str) -> set[str]:
+    covering = (keys for glob, keys in by_glob.items() if fnmatchcase(tool, glob))
+    return by_name.get(tool, set()).union(*covering)
 
 
 def _is_similar(tool: str | None, call: Call | None) -> bool:
