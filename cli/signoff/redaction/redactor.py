@@ -15,7 +15,6 @@ _T = TypeVar("_T")
 _SHORTEST_WORD = 4
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@\"']+@")
 _JSON_START = re.compile(r'\s*[{["]')
-_SEPARATORS = re.compile(r"[-_ ]")
 
 
 class Redactor:
@@ -30,6 +29,7 @@ class Redactor:
         """
         self._shared, self._public = shared, public
         self._keys = frozenset(filter(None, map(_plain, keys)))
+        self._has_plain_keys = all(key.isascii() and key.isalnum() for key in self._keys)
         self._quoted_key = _quoted_key_pattern(self._keys)
         self._credentials: set[str] = set()
         self._hidden: set[str] = set()
@@ -81,10 +81,17 @@ class Redactor:
         return not (self._keys or self._secrets)
 
     def thoroughly(self, redact: Callable[[_T], _T], value: _T) -> _T:
-        """Redact twice: a masked key's value may have been echoed before the key is met."""
-        if self._keys:
-            redact(value)
-        return value if self.is_idle else redact(value)
+        """Redact, and again if that found new secrets: one may be echoed before its key is met."""
+        if self.is_idle:
+            return value
+        known = len(self._secrets)
+        redacted = redact(value)
+        return redacted if len(self._secrets) == known else redact(value)
+
+    def may_name_a_key(self, text: str) -> bool:
+        """False if no `redact` key is in the text, however deeply it is quoted as JSON."""
+        is_spelled_plainly = self._has_plain_keys and text.isascii() and "\\u" not in text
+        return not is_spelled_plainly or any(map(_plain(text).__contains__, self._keys))
 
     def keys_masked(self, value: Json) -> Json:
         """What lies under a masked key is a secret from then on, wherever it is echoed."""
@@ -124,7 +131,8 @@ class Redactor:
         return masked
 
     def _mask_secrets_in_text(self, text: str) -> str:
-        as_prose = self._secrets.mask(_URL_CREDENTIALS.sub(f"{MASK}@", text))
+        without_logins = _URL_CREDENTIALS.sub(f"{MASK}@", text) if "@" in text else text
+        as_prose = self._secrets.mask(without_logins)
         inner = _json_in(text)
         if inner is None:
             return as_prose
@@ -152,6 +160,8 @@ class Redactor:
 
     def _mask_keys_in_text(self, text: str) -> str:
         """Arguments and results are JSON inside text, and prompts and errors quote them."""
+        if not self.may_name_a_key(text):
+            return text
         inner = _json_in(text)
         if inner is None:
             return self._quoted_key.sub(rf"\g<key>\g<quote>{MASK}\g<quote>", text)
@@ -175,7 +185,7 @@ class Redactor:
 
 def _plain(key: str) -> str:
     """A key without its spelling, so that `api_key` covers `apiKey` and `API-Key`."""
-    return _SEPARATORS.sub("", key).lower()
+    return key.replace("-", "").replace("_", "").replace(" ", "").lower()
 
 
 def _spells_out(text: str, secret: str) -> bool:

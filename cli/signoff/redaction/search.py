@@ -4,7 +4,6 @@ import base64
 import json
 import re
 from bisect import bisect_left, insort
-from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 MASK = "[redacted]"
@@ -30,8 +29,8 @@ class Secrets:
         """The lengths of the forms that begin with these characters, shortest first."""
         self._added: set[str] = set()
 
-    def __bool__(self) -> bool:
-        return bool(self._forms)
+    def __len__(self) -> int:
+        return len(self._added)
 
     def __contains__(self, text: str) -> bool:
         return text in self._forms
@@ -49,19 +48,23 @@ class Secrets:
                 insort(lengths, len(form))
 
     def mask(self, text: str, shortest: int = SHORTEST) -> str:
+        """The text with a mask for each secret of at least `shortest` characters."""
+        if len(text) < shortest or not (starts := self._starts(text)):
+            return text
         pieces, done = [], 0
-        for start in self._starts(text):
+        for start in starts:
             if start >= done and (end := self._end(text, start)) - start >= shortest:
                 pieces += [text[done:start], MASK]
                 done = end
         return "".join([*pieces, text[done:]])
 
-    def _starts(self, text: str) -> Iterable[int]:
+    def _starts(self, text: str) -> list[int]:
         """Where a secret may begin. For a few secrets, `find` beats a walk through the text."""
-        if len(self._lengths) > _FEW:
-            return (n for n in range(len(text)) if text[n : n + SHORTEST] in self._lengths)
+        heads = self._lengths
+        if len(heads) > min(_FEW, len(text)):
+            return [n for n in range(len(text) - SHORTEST + 1) if text[n : n + SHORTEST] in heads]
         starts = []
-        for head in self._lengths:
+        for head in heads:
             start = text.find(head)
             while start >= 0:
                 starts.append(start)

@@ -20,11 +20,15 @@ class LearningTransport(ForwardingTransport):
         self._redactor = redactor
 
     async def run(self, request: bytes, receive: Callable[[str], None]) -> None:
-        def learn(data: str) -> None:
-            with suppress(ValueError):  # `receive` says what is wrong with it
-                event = parse(data)
-                if not isinstance(dig(event, "delta"), str):  # a piece of text has no keys yet
-                    masked_wire(event, self._redactor)
+        def learn_and_receive(data: str) -> None:
+            if self._redactor.may_name_a_key(data):
+                self._learn(data)
             receive(data)
 
-        await self.inner.run(request, learn)
+        await self.inner.run(request, learn_and_receive)
+
+    def _learn(self, data: str) -> None:
+        with suppress(ValueError):  # the receiver says what is wrong with it
+            event = parse(data)
+            if not isinstance(dig(event, "delta"), str):  # a piece of text has no keys yet
+                masked_wire(event, self._redactor)
