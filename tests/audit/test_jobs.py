@@ -233,6 +233,18 @@ class ShedsTheCancel(Crowded):
         return super().resume(thread, body)
 
 
+class ShedsASecondYes(Crowded):
+    """The audit ignores the response to a duplicate, but must still notice this one."""
+
+    has_shed = False
+
+    def resume(self, thread, body):
+        if "resume" in body and self.effects[thread] and not self.has_shed:
+            self.has_shed = True
+            return 429
+        return super().resume(thread, body)
+
+
 class FailsTheNo(Crowded):
     """In the crowd, it fails a plain no that is the first answer on its thread."""
 
@@ -253,6 +265,7 @@ class FailsTheNo(Crowded):
         (RefusesNewPauses, "the pause did not come again"),
         (ForgetsOldPauses, "an approved call showed no effect in `approve`"),
         (ShedsTheCancel, "the server was too busy"),
+        (ShedsASecondYes, "the server was too busy"),
         (FailsTheNo, "a plain no brought an error"),
     ],
 )
@@ -260,6 +273,22 @@ def test_a_server_that_cannot_take_the_crowd_is_probed_again_in_turn(project, ag
     outcome = audit(project, agent(), "--jobs", 16)
     assert_only_cancel_is_a_fault(outcome)
     assert AGAIN + reason in outcome.out
+
+
+def test_a_command_that_fails_beside_the_others_is_run_again_alone(project):
+    class Marks(Agent):
+        """After the opening yes, it makes one `before` fail."""
+
+        def think(self, request, number, is_new):
+            if is_new and number == 3:
+                project.write("busy", "")
+
+    before = "if rm busy 2>/dev/null; then exit 1; fi"
+    agent = Marks()
+    outcome = audit(project, agent, "--jobs", 16, before=before, parallel=True)
+    assert_only_cancel_is_a_fault(outcome)
+    assert AGAIN in outcome.out
+    assert agent.paused == []
 
 
 def test_a_tool_that_runs_out_keeps_its_faults_and_nothing_else_holds(project):

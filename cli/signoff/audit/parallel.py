@@ -13,7 +13,7 @@ from signoff.audit.prober import Prober
 from signoff.audit.probes import APPROVE, Attempt, Probe
 from signoff.audit.verdicts import CLOSING_YES, UNPROVEN, Findings, ran_too_often
 from signoff.errors import SignoffError
-from signoff.scenario.plans import Command
+from signoff.running.suite import shared_resources
 from signoff.scenario.resolve import Scenario
 
 [_YES] = APPROVE.attempts
@@ -21,11 +21,10 @@ from signoff.scenario.resolve import Scenario
 
 def why_not_parallel(scenario: Scenario) -> str | None:
     """Why the scenario's probes must take turns, as far as can be told without sending anything."""
-    effects = scenario.effects
-    if isinstance(effects, str) and "{thread_id}" not in effects:
+    shared = shared_resources(scenario)
+    if scenario.effects in shared:
         return "all threads share its `effects` list. Put `{thread_id}` in that URL"
-    has_commands = scenario.before or scenario.after or isinstance(effects, Command)
-    if has_commands and not scenario.parallel:
+    if shared:
         return "it has commands. If they may overlap, say `parallel: true`"
     if hooks := scenario.plugins.conversation_hooks:
         # A hook may hold a lock, and the closing yes stays open while all the others run.
