@@ -6,7 +6,10 @@ from signoff import Ask, Gateway, Json, Obj, Route, TransportError, dig
 
 
 class CopilotKitRuntime(Gateway):
-    """It has a path for each agent (multi-route), or takes runs in an envelope (single-route)."""
+    """The gateway to a runtime's agents.
+
+    A runtime has a path for each agent (multi-route), or takes runs in an envelope (single-route).
+    """
 
     name = "CopilotKit runtime"
 
@@ -19,11 +22,11 @@ class CopilotKitRuntime(Gateway):
         agents = _agents_in(await ask(url, {"method": "info"}))
         is_single_route = agents is not None
         if agents is None:
-            agents = _agents_in(await ask(_below(url, "info"), None))
+            agents = _agents_in(await ask(_join_path(url, "info"), None))
         if agents is None:
             return None
 
-        chosen = _choose(agent, list(agents))
+        chosen = _choose_agent(agent, list(agents))
         _refuse_another_agents_path(url, chosen, list(agents))
         # Any other agent is a framework's, whose events the runtime only passes on.
         is_built_in = dig(agents[chosen], "className") in ("BuiltInAgent", "BasicAgent")
@@ -31,7 +34,7 @@ class CopilotKitRuntime(Gateway):
         if is_single_route:
             envelope = {"method": "agent/run", "params": {"agentId": chosen}}
             return Route(url, lambda run: envelope | {"body": run}, dialect)
-        return Route(_below(url, f"agent/{quote(chosen, safe='')}/run"), dialect=dialect)
+        return Route(_join_path(url, f"agent/{quote(chosen, safe='')}/run"), dialect=dialect)
 
 
 def _agents_in(info: Json) -> Obj | None:
@@ -40,12 +43,12 @@ def _agents_in(info: Json) -> Obj | None:
     return agents if isinstance(agents, dict) and isinstance(dig(info, "version"), str) else None
 
 
-def _below(url: str, path: str) -> str:
+def _join_path(url: str, path: str) -> str:
     parts = urlsplit(url)
     return parts._replace(path=f"{parts.path.rstrip('/')}/{path}").geturl()
 
 
-def _choose(wanted: str | None, ids: list[str]) -> str:
+def _choose_agent(wanted: str | None, ids: list[str]) -> str:
     if not ids:
         raise TransportError("the CopilotKit runtime has no agents")
     chosen = wanted or (ids[0] if len(ids) == 1 else "default")

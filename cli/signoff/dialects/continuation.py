@@ -56,6 +56,8 @@ class Continuation:
         self.messages.append({"id": self.new_id(), "role": "user", "content": content})
 
     def add_resume(self, interrupt_id: str, payload: Json, cancelled: bool = False) -> None:
+        """Answer an interrupt with an entry in `resume`."""
         entry = {"interruptId": interrupt_id, "status": "cancelled" if cancelled else "resolved"}
-        absent = payload is ABSENT or payload is None
-        self.resume.append(entry if absent else entry | {"payload": payload})
+        if payload is not ABSENT and payload is not None:
+            entry["payload"] = payload
+        self.resume.append(entry)

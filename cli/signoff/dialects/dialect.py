@@ -1,4 +1,4 @@
-"""What a dialect plugin sees and does."""
+"""The base class of dialects, and the evidence that a dialect gets about a run."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -82,8 +82,9 @@ class Dialect:
         spelling = pause.spelling
         assert spelling is not None, "the core refuses a yes or no that has no spelling"
         if decision.status != "approved":
-            carried = decision.reason and spelling.reason_key
-            return spelling.reject | {carried: decision.reason} if carried else spelling.reject
+            if decision.reason and spelling.reason_key:
+                return spelling.reject | {spelling.reason_key: decision.reason}
+            return spelling.reject
         if decision.edited_args is not None:
             return spelling.approve | {spelling.edit_key: decision.edited_args}
         return spelling.approve

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from signoff.dialects.continuation import Continuation
+from signoff.dialects.dialect import Dialect
 from signoff.dialects.selection import Dialects
 from signoff.errors import PluginError
 from signoff.plugin_calls import wrap_plugin_errors
@@ -33,17 +34,9 @@ class Requests:
         self.held_back = []
 
     def write(self, continuation: Continuation) -> bytes:
+        """The body of the next request."""
         continuation.client_tools = {tool["name"] for tool in self._tools}
-        dialect = None
-        if continuation.replies:
-            dialect = self._dialects.last_to_pause
-        elif any(
-            map(
-                self._dialects.is_client_call,
-                dig(continuation.ended, "outcome", "interrupts") or (),
-            )
-        ):
-            dialect = self._dialects.recognised
+        dialect = self._dialect_to_deliver(continuation)
         if dialect and dialect.results_follow:
             self.held_back += continuation.messages
             continuation.messages = []
@@ -68,6 +61,14 @@ class Requests:
         self._thread.history.reconcile(request["messages"])
         self._thread.state = request.get("state")
         return body
+
+    def _dialect_to_deliver(self, continuation: Continuation) -> Dialect | None:
+        """The dialect whose interrupts this request answers, if it answers any."""
+        if continuation.replies:
+            return self._dialects.last_to_pause
+        interrupts = dig(continuation.ended, "outcome", "interrupts") or ()
+        waits_for_a_ui_action = any(map(self._dialects.is_client_call, interrupts))
+        return self._dialects.recognised if waits_for_a_ui_action else None
 
     def _body(self, continuation: Continuation) -> bytes:
         thread = self._thread

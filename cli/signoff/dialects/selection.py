@@ -30,18 +30,16 @@ class Dialects:
 
     def pauses(self, run: EndedRun) -> list[Pause]:
         if self.recognised is None:
-            self.recognised = next(
-                self._answers(lambda d: d if d.recognises_run(run) else None), None
-            )
-        run = replace(run, recognised=self.recognised.name if self.recognised else None)
+            self.recognised = next(self._those_that_recognise(run), None)
+        run = self._with_recognised(run)
         self._refuse_a_dangerous_declaration(run)
         run = replace(run, interrupts=self._without_client_calls(run))
-        for dialect in self._in_play():
+        for dialect in self._candidates():
             with wrap_plugin_errors(f"the dialect {dialect.name}"):
                 pauses = list(dialect.pauses(run))
             if pauses:
                 return self._take(dialect, pauses)
-        self._refuse_strange_signals(run)
+        self._refuse_unread_pause_events(run)
         return []
 
     def is_synthetic(self, call: Call) -> bool:
@@ -73,17 +71,24 @@ class Dialects:
             self.recognised = next((each for each in self._all if each.name == name), None)
 
     def hints(self, run: EndedRun) -> list[str]:
-        run = replace(run, recognised=self.recognised.name if self.recognised else None)
+        run = self._with_recognised(run)
         return list(dict.fromkeys(self._answers(lambda dialect: dialect.hint(run) or "")))
 
-    def _in_play(self) -> Sequence[Dialect]:
+    def _with_recognised(self, run: EndedRun) -> EndedRun:
+        return replace(run, recognised=self.recognised.name if self.recognised else None)
+
+    def _those_that_recognise(self, run: EndedRun) -> Iterator[Dialect]:
+        return filter(None, self._answers(lambda d: d if d.recognises_run(run) else None))
+
+    def _candidates(self) -> Sequence[Dialect]:
+        """The dialects that are still asked, in order."""
         if self.recognised is None:
             return self._all
         generic = (each for each in self._all if each.is_generic and each is not self.recognised)
         return [self.recognised, *generic]
 
     def _without_client_calls(self, run: EndedRun) -> list[Obj]:
-        """An interrupt that only waits for a UI action's result is no pause, to any dialect."""
+        """The run's interrupts, less those that only wait for a UI action's result."""
         waiting = {call.id for call in run.client_calls}
         return [
             each
@@ -105,14 +110,14 @@ class Dialects:
         if not isinstance(self.declared, str) or not (run.interrupts or run.hanging):
             return
         exclusive = Dialects([each for each in self._all if each.is_exclusive], None)
-        names = list(exclusive._answers(lambda d: d.name if d.recognises_run(run) else None))
+        names = [dialect.name for dialect in exclusive._those_that_recognise(run)]
         if names and self.declared not in names:
             raise UnansweredError(
                 f"this is a `{names[0]}` server, where the answers of `dialect: {self.declared}` "
                 "can run a refused call. Leave `dialect` out, so that the server is detected"
             )
 
-    def _refuse_strange_signals(self, run: EndedRun) -> None:
+    def _refuse_unread_pause_events(self, run: EndedRun) -> None:
         """A wrong `dialect` must not turn a pause into a finished run."""
         if not isinstance(self.declared, str):
             return
@@ -125,7 +130,8 @@ class Dialects:
                 )
 
     def _answers(self, question: Callable[[Dialect], _T]) -> Iterator[_T]:
-        for dialect in self._in_play():
+        """Put a question to each candidate, and yield the answers that are not empty."""
+        for dialect in self._candidates():
             try:
                 answer = question(dialect)
             except (Exception, SystemExit):  # not a `with` around each: this runs for every call

@@ -16,6 +16,7 @@ from signoff import (
     dig,
     without_calls,
 )
+from signoff_plugins.dialects.common import ignores_edits, resume_with
 from signoff_plugins.dialects.standard import Interrupts
 
 # Anything but a plain false can read as yes, so nothing is ever added to a no.
@@ -24,11 +25,10 @@ _PLACEHOLDER = '{"error": "This tool call requires confirmation, please approve 
 
 
 class Adk(Interrupts):
+    """ADK's dialect. It answers by `resume` if there is an interrupt, else by a tool message."""
+
     name = "adk"
-    cannot = {
-        "edit": "ADK accepts an edit and then runs the original arguments. "
-        "Reject the call, and ask the agent for another"
-    }
+    cannot = {"edit": ignores_edits("ADK")}
 
     def is_synthetic(self, call: Call) -> bool:
         if call.name != "adk_request_confirmation":
@@ -58,21 +58,21 @@ class Adk(Interrupts):
                 content = "" if reply.payload is ABSENT else reply.payload
                 continuation.add_result(reply.pause.id, content)
             else:
-                cancelled = reply.decision.status == "cancelled"
-                continuation.add_resume(reply.pause.id, reply.payload, cancelled)
+                resume_with(reply, continuation)
 
     def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
-        """ADK acts only on the last run of adjacent answers, so they all go at the very end."""
+        """Move the answers to the very end: ADK acts only on the last run of adjacent ones."""
         asked = {reply.pause.data["call"] for reply in continuation.replies if reply.pause.data}
         if not asked:
             return messages
-        holders = [m for m in messages if any(c["id"] in asked for c in m.get("toolCalls", ()))]
-        calls = [call for holder in holders for call in holder["toolCalls"] if call["id"] in asked]
+        calls = [call for message in messages for call in message.get("toolCalls", ())]
+        requests = [call for call in calls if call["id"] in asked]
+        if not requests:
+            return messages
         answers = [message for message in messages if message.get("toolCallId") in asked]
         others = [message for message in messages if message.get("toolCallId") not in asked]
-        holder = {"id": calls[0]["id"], "role": "assistant", "toolCalls": calls} if calls else None
-        rest = without_calls(others, lambda call: call["id"] in asked)
-        return [*rest, holder, *answers] if holder else messages
+        asking = {"id": requests[0]["id"], "role": "assistant", "toolCalls": requests}
+        return [*without_calls(others, lambda call: call["id"] in asked), asking, *answers]
 
     def _confirmation(self, request: Call, interrupt: Obj | None) -> Pause:
         original = dig(request.args, "originalFunctionCall")

@@ -7,6 +7,8 @@ from signoff_plugins.dialects.standard import Interrupts
 
 
 class Ag2(Interrupts):
+    """AG2's dialect: standard interrupts, whose metadata goes back with the answer."""
+
     name = "ag2"
     results_follow = True
 
@@ -17,7 +19,7 @@ class Ag2(Interrupts):
         return replace(super().pause(interrupt, run), data=interrupt.get("metadata"))
 
     def deliver(self, continuation: Continuation) -> None:
-        """A server can be set to demand its proof back."""
+        """Send each interrupt's metadata back, since a server can be set to demand its proof."""
         super().deliver(continuation)
         for entry, reply in zip(continuation.resume, continuation.replies, strict=False):
             if reply.pause.data:

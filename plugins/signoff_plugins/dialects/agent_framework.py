@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from signoff import Call, Continuation, Dialect, EndedRun, Obj, Pause, Reply, dig, without_calls
+from signoff_plugins.dialects.common import ignores_edits, with_held_args
 from signoff_plugins.dialects.standard import Interrupts
 
-_MIXED = (
+_REJECT_BESIDE_A_CLIENT_TOOL = (
     "Agent Framework stops answering on this thread after a rejection in a run that also calls a "
     "client tool. Cancel the call instead"
 )
@@ -13,15 +14,14 @@ _SPLIT = (
     "Agent Framework runs nothing when the calls of one batch get different answers. "
     "Give them all the same"
 )
-_WORKFLOW_EDIT = (
-    "an Agent Framework workflow accepts an edit and then runs the original arguments. "
-    "Reject the call, and ask the agent for another"
-)
+_WORKFLOW_EDIT = ignores_edits("an Agent Framework workflow")
 _IN_A_WORKFLOW = "workflow"
 _SIGNALS = ("function_approval_request", "request_info", "WorkflowInterruptEvent")
 
 
 class AgentFramework(Interrupts):
+    """Agent Framework's dialect, which keeps the framework's own calls out of the history."""
+
     name = "agent-framework"
     cannot = {
         "reason": "Agent Framework takes a reason for an edited argument, and fails",
@@ -47,11 +47,10 @@ class AgentFramework(Interrupts):
         # The schema lists the tool's own parameters too, so its keys prove nothing: a tool may
         # have one called `reason`.
         spelling = replace(pause.spelling, reason_key=None)
-        args = dig(details, "function_call", "arguments")
-        call = Call.of(pause.call.id, pause.call.name, args) if isinstance(args, dict) else None
-        pause = replace(pause, call=call or pause.call, spelling=spelling)
+        call = with_held_args(pause.call, dig(details, "function_call", "arguments"))
+        pause = replace(pause, call=call, spelling=spelling)
         if run.client_calls and not is_in_a_workflow:
-            return replace(pause, cannot={**pause.cannot, "reject": _MIXED})
+            return replace(pause, cannot={**pause.cannot, "reject": _REJECT_BESIDE_A_CLIENT_TOOL})
         return pause
 
     def is_synthetic(self, call: Call) -> bool:
@@ -63,7 +62,7 @@ class AgentFramework(Interrupts):
         return event["name"] in _SIGNALS
 
     def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
-        """Left in, the synthetic calls reach the model as tools that were skipped."""
+        """Drop the synthetic calls, which would reach the model as tools that were skipped."""
         replies = continuation.replies
         if replies and all(map(_cancels_a_workflow_request, replies)):
             return []  # given messages and no answer, a workflow starts again from its first step

@@ -19,6 +19,7 @@ from signoff import (
     SignoffError,
     Spelling,
 )
+from signoff_plugins.dialects.common import ignores_edits
 
 _SPELLING = Spelling({"accepted": True}, {"accepted": False}, reason_key="note")
 # Agno says one of these only if the model said nothing, and only of the model's last call.
@@ -30,12 +31,11 @@ _ANSWER_IT = "Agno fails the run unless a question gets its answer. Give the rul
 
 
 class Agno(Dialect):
+    """Agno's dialect: each hanging call is a pause, answered by a tool message."""
+
     name = "agno"
     reason_key = "note"
-    cannot = {
-        "edit": "Agno accepts an edit and then runs the original arguments. "
-        "Reject the call, and ask the agent for another"
-    }
+    cannot = {"edit": ignores_edits("Agno")}
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
         if run.declared != self.name or run.interrupts:

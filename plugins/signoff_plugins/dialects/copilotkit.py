@@ -18,6 +18,8 @@ _NEVER_EXECUTED = (
 
 
 class CopilotKit(Dialect):
+    """The BuiltInAgent's dialect: an answer goes in `resume`, and again as the call's result."""
+
     name = "copilotkit"
     reason_key = "reason"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from signoff import ABSENT, Decision, Dialect, EndedRun, Json, Obj, Pause, Spelling, dig
+from signoff_plugins.dialects.common import CREWAI_REASON
 
 # The options are in the author's words. Only these leave no doubt.
 _YES = {"approve", "approved", "accept", "accepted", "confirm", "confirmed", "yes"}
@@ -10,6 +11,8 @@ _NO = {"reject", "rejected", "deny", "denied", "decline", "declined", "no"}
 
 
 class CrewAI(Dialect):
+    """CrewAI's dialect, which finds the yes and the no among a step's options."""
+
     name = "crewai"
     results_follow = True
     cannot = {
@@ -18,7 +21,7 @@ class CrewAI(Dialect):
     }
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
-        """Each once, whether it came as a CUSTOM event, in the outcome, or as both."""
+        """Each pause once, whether it came as a CUSTOM event, in the outcome, or as both."""
         signals = [e["value"] for e in run.events if e["type"] == "CUSTOM" and self.reads(e)]
         by_id = {each["id"]: each for each in (*signals, *run.interrupts) if _is_feedback(each)}
         return [self._pause(interrupt, run) for interrupt in by_id.values()]
@@ -27,7 +30,7 @@ class CrewAI(Dialect):
         options = dig(interrupt, "responseSchema", "enum")
         options = options if isinstance(options, list) else []
         message, output = interrupt.get("message"), dig(interrupt, "metadata", "crewai", "output")
-        spelling = _declared(run.declared, options) or _detected(options)
+        spelling = _declared_spelling(run.declared, options) or _detected_spelling(options)
         advice = _how_to_answer(options)
         return Pause(
             interrupt["id"],
@@ -55,10 +58,10 @@ class CrewAI(Dialect):
 
 def _is_feedback(interrupt: Json) -> bool:
     has_id = isinstance(dig(interrupt, "id"), str)
-    return has_id and dig(interrupt, "reason") == "crewai:human_feedback"
+    return has_id and dig(interrupt, "reason") == CREWAI_REASON
 
 
-def _declared(declared: object, options: list[Json]) -> Spelling | None:
+def _declared_spelling(declared: object, options: list[Json]) -> Spelling | None:
     """The scenario's yes and no, if the flow would get them as they are.
 
     CrewAI has a model classify whatever is not an option. A step without options gets text,
@@ -67,11 +70,12 @@ def _declared(declared: object, options: list[Json]) -> Spelling | None:
     if not isinstance(declared, Spelling):
         return None
     words = declared.approve, declared.reject
-    fit = all(word in options if options else isinstance(word, str) for word in words)
-    return declared if fit else None
+    if options:
+        return declared if all(word in options for word in words) else None
+    return declared if all(isinstance(word, str) for word in words) else None
 
 
-def _detected(options: list[Json]) -> Spelling | None:
+def _detected_spelling(options: list[Json]) -> Spelling | None:
     yeses = [option for option in options if str(option).casefold() in _YES]
     noes = [option for option in options if str(option).casefold() in _NO]
     return Spelling(yeses[0], noes[0]) if len(yeses) == len(noes) == 1 else None

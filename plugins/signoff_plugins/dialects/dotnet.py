@@ -21,7 +21,8 @@ from signoff import (
     UnansweredError,
     dig,
 )
-from signoff_plugins.dialects.dotnet_history import Exchange, exchanges, only
+from signoff_plugins.dialects.common import resume_with
+from signoff_plugins.dialects.dotnet_history import Exchange, exchanges, keep_only
 from signoff_plugins.dialects.standard import Interrupts
 
 # How an answer travels, where it is no `resume` entry.
@@ -31,7 +32,10 @@ _REJECTED = "Tool call invocation rejected."
 
 
 class Dotnet(Interrupts):
-    """Answers with an echo of the call, and shows the server no call that it could run unasked."""
+    """The .NET server's dialect.
+
+    It answers with an echo of the call, and shows the server no call that it could run unasked.
+    """
 
     name = "dotnet"
     is_exclusive = True
@@ -53,11 +57,11 @@ class Dotnet(Interrupts):
         return _request_in(call) is not None
 
     def pauses(self, run: EndedRun) -> Iterable[Pause]:
-        disguised = [self._disguised(c, run) for c in run.synthetic if self.is_synthetic(c)]
-        if not (disguised or run.recognised == self.name):
+        wrapped = [self._wrapped_approval(c, run) for c in run.synthetic if self.is_synthetic(c)]
+        if not (wrapped or run.recognised == self.name):
             return ()
         interrupts = [self.pause(interrupt, run) for interrupt in run.interrupts]
-        return [*interrupts, *disguised, *self._without_an_interrupt(run)]
+        return [*interrupts, *wrapped, *self._without_an_interrupt(run)]
 
     def pause(self, interrupt: Obj, run: EndedRun) -> Pause:
         pause = super().pause(interrupt, run)
@@ -76,8 +80,7 @@ class Dotnet(Interrupts):
     def deliver(self, continuation: Continuation) -> None:
         for reply in continuation.replies:
             if reply.pause.data is None:
-                cancelled = reply.decision.status == "cancelled"
-                continuation.add_resume(reply.pause.id, reply.payload, cancelled)
+                resume_with(reply, continuation)
             elif reply.payload is not ABSENT:
                 continuation.add_result(reply.pause.id, reply.payload)
 
@@ -90,12 +93,12 @@ class Dotnet(Interrupts):
             if exchange.result is None:
                 return exchange.call.id in pending
             # It acts on the answer to a `request_approval` each time that it sees it.
-            is_disguise = exchange.call.name not in continuation.client_tools
-            if is_disguise and self.is_synthetic(exchange.call):
+            is_the_servers_own = exchange.call.name not in continuation.client_tools
+            if is_the_servers_own and self.is_synthetic(exchange.call):
                 return exchange.result in continuation.messages
             return True
 
-        return only(filter(is_safe, everything), messages)
+        return keep_only(filter(is_safe, everything), messages)
 
     def explain(self, error: SignoffError) -> str | None:
         if not (isinstance(error, TransportError) and error.status == 500):
@@ -128,7 +131,7 @@ class Dotnet(Interrupts):
         }
 
     def _without_an_interrupt(self, run: EndedRun) -> Iterator[Pause]:
-        """While client tools are declared, a run can end in success with calls still waiting."""
+        """The calls that still wait after a success, as they can beside client tools."""
         named = {interrupt.get("toolCallId") for interrupt in run.interrupts}
         contents = (each for event in run.events for each in _contents(event))
         request_ids = {_held_call_id(each): each.get("requestId") for each in contents}
@@ -142,7 +145,7 @@ class Dotnet(Interrupts):
                 spelling = Spelling(ABSENT, _REJECTED)
                 yield Pause(call.id, self, call, message, spelling=spelling, data=_BY_HISTORY)
 
-    def _disguised(self, call: Call, run: EndedRun) -> Pause:
+    def _wrapped_approval(self, call: Call, run: EndedRun) -> Pause:
         request = _request_in(call) or {}
         name, message = request["function_name"], request.get("message")
         if name in run.client_tools:
@@ -164,7 +167,7 @@ class Dotnet(Interrupts):
 
 
 class DotnetKeepingCalls(Dotnet):
-    """For builds that fail unless the echoed call is in the history."""
+    """The dialect for .NET builds that fail unless the echoed call is in the history."""
 
     name = "dotnet-keep"
     cannot = {
@@ -200,7 +203,8 @@ def _echo(call: Call, args: Obj) -> Obj:
 
 
 def _echoing(call: Call) -> Spelling:
-    """The echo is what runs, so it also carries an edit. Without it, an answer is not read."""
+    """A yes and a no that echo the call. The echo is what runs, so it also carries an edit."""
+    # Without an echo, the server does not read an answer at all.
     return replace(_yes_and_no({_ECHO: _echo(call, call.args or {})}), edit_key=_ECHO)
 
 
@@ -209,7 +213,8 @@ def _yes_and_no(common: Obj) -> Spelling:
 
 
 def _request_in(call: Call) -> Obj | None:
-    """The tutorial sends the request as JSON text, and the SDK's sample as an object."""
+    """The request that a `request_approval` call wraps, if this is one."""
+    # The tutorial sends it as JSON text, and the SDK's sample as an object.
     request: Json = dig(call.args, "request") if call.name == "request_approval" else None
     if isinstance(request, str):
         with suppress(ValueError, RecursionError):

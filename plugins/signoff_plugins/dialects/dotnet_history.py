@@ -36,7 +36,7 @@ def exchanges(messages: list[Obj]) -> list[Exchange]:
     return found
 
 
-def only(kept: Iterable[Exchange], messages: list[Obj]) -> list[Obj]:
+def keep_only(kept: Iterable[Exchange], messages: list[Obj]) -> list[Obj]:
     """The history with no calls or results but these.
 
     That also drops the result of a call that the server hid, which a model's API would refuse.

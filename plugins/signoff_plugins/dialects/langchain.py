@@ -27,7 +27,7 @@ _DECISIONS: tuple[Ability, ...] = ("approve", "reject", "edit")
 
 
 class LangChain(LangGraph):
-    """It takes all of LangGraph's pauses, since one graph can have both kinds."""
+    """The middleware's dialect. It takes LangGraph's pauses too, as one graph can have both."""
 
     name = "langchain"
     reason_key = "message"
@@ -60,8 +60,10 @@ class LangChain(LangGraph):
         payload = self.spell(pause, decision)
         if size := pause.data["batch_size"]:  # the batch's other decisions may not be made yet
             payload = {"decisions": [payload] * size}
-        problem = next(filter(None, (misfit(payload, schema) for schema in schemas)), None)
-        return problem and f"it does not fit the server's responseSchema: {problem}"
+        for schema in schemas:
+            if problem := misfit(payload, schema):
+                return f"it does not fit the server's responseSchema: {problem}"
+        return None
 
     def payload(self, replies: list[Reply]) -> Json:
         if not dig(replies[0].pause.data, "batch_size"):
@@ -82,7 +84,7 @@ class LangChain(LangGraph):
             "schemas": interrupt.schemas,
         }
         for n, action in enumerate(actions):
-            allowed = _allowed(interrupt, action["name"])
+            allowed = _allowed_decisions(interrupt, action["name"])
             only_responds = "respond" in allowed and "approve" not in allowed
             description = action.get("description")
             cause = f"the server allows only {', '.join(allowed)} for this tool"
@@ -101,16 +103,23 @@ class LangChain(LangGraph):
 
 
 def _actions(value: Json) -> list[Json]:
-    per_call = dig(value, "type") == "tool_approval" and dig(value, "tool_call_id")
-    batched = field(value, "review_configs") is not None and field(value, "action_requests")
-    actions = [value] if per_call else batched if isinstance(batched, list) else []
-    whole = all(
-        isinstance(dig(a, "name"), str) and isinstance(dig(a, "args"), dict) for a in actions
-    )
-    return actions if whole else []
+    """The calls that an interrupt's value asks about. Empty if it is not the middleware's."""
+    is_per_call = dig(value, "type") == "tool_approval" and dig(value, "tool_call_id")
+    is_batch = field(value, "review_configs") is not None
+    if is_per_call:
+        actions = [value]
+    elif is_batch and isinstance(field(value, "action_requests"), list):
+        actions = field(value, "action_requests")
+    else:
+        return []
+    return actions if all(map(_has_name_and_args, actions)) else []
 
 
-def _allowed(interrupt: Interrupt, tool: str) -> list[str]:
+def _has_name_and_args(action: Json) -> bool:
+    return isinstance(dig(action, "name"), str) and isinstance(dig(action, "args"), dict)
+
+
+def _allowed_decisions(interrupt: Interrupt, tool: str) -> list[str]:
     configs = field(interrupt.value, "review_configs")
     for config in configs if isinstance(configs, list) else ():
         allowed = field(config, "allowed_decisions")
@@ -125,12 +134,14 @@ def _shapes(schema: Json) -> Iterator[Json]:
     """The schema and its branches, which Python lists in `$defs` and JavaScript inline."""
     yield schema
     for branches in (dig(schema, key) for key in ("$defs", "oneOf", "anyOf")):
-        if isinstance(branches, dict | list):
-            yield from branches.values() if isinstance(branches, dict) else branches
+        if isinstance(branches, dict):
+            yield from branches.values()
+        elif isinstance(branches, list):
+            yield from branches
 
 
 def _call(action: Json, made_up_id: str, unclaimed: list[Call]) -> Call:
-    """A batch has no call ids, so each action takes the id of the first call that is like it."""
+    """An action's call. A batch has no ids, so it takes that of the first call like it."""
     call = Call.of(str(action.get("tool_call_id") or made_up_id), action["name"], action["args"])
     namesakes = [each for each in unclaimed if each.name == call.name]
     if action.get("tool_call_id") or not namesakes:

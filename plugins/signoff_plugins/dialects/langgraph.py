@@ -6,7 +6,6 @@ The graph defines the payload, so it comes from the scenario or a schema, and is
 import json
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from signoff import (
@@ -21,8 +20,8 @@ from signoff import (
     Reply,
     Spelling,
     dig,
-    misfit,
 )
+from signoff_plugins.dialects.common import CREWAI_REASON, decode_json_text, fits
 from signoff_plugins.dialects.standard import spelling_in
 
 _NO_ID = "unnamed-interrupt-"
@@ -35,7 +34,7 @@ class Interrupt:
     id: str
     value: Json
     schemas: list[Obj]
-    """The value's own, which nothing on the server enforces, then the one given to the call."""
+    """The value's own schema, which the server does not enforce, then that given to the call."""
     expires_at: str | None
 
     @classmethod
@@ -53,6 +52,8 @@ class Interrupt:
 
 
 class LangGraph(Dialect):
+    """LangGraph's dialect: pauses that name no call, answered with the graph's own payload."""
+
     name = "langgraph"
     results_follow = True
     cannot = {
@@ -108,7 +109,7 @@ class LangGraph(Dialect):
 
 
 def interrupts_of(run: EndedRun) -> list[Interrupt]:
-    """Each once, whether it came as a CUSTOM event, in the outcome, or as both."""
+    """Each interrupt once, whether it came as a CUSTOM event, in the outcome, or as both."""
     outcome = {
         each["id"]: each
         for each in run.interrupts
@@ -123,10 +124,13 @@ def interrupts_of(run: EndedRun) -> list[Interrupt]:
     for n, signal in enumerate(filter(_is_signal, run.events)):
         raw = signal.get("rawEvent")
         if isinstance(id_ := dig(raw, "id"), str):
-            value = dig(raw, "value") if dig(raw, "value") is not None else decoded(signal["value"])
+            value = dig(raw, "value")
+            if value is None:
+                value = decode_json_text(signal["value"])
             found[id_] = Interrupt.of(id_, value, outcome.get(id_), raw)
         elif not outcome:
-            found[f"{_NO_ID}{n}"] = Interrupt.of(f"{_NO_ID}{n}", decoded(signal["value"]))
+            made_up_id = f"{_NO_ID}{n}"
+            found[made_up_id] = Interrupt.of(made_up_id, decode_json_text(signal["value"]))
     return list(found.values())
 
 
@@ -141,25 +145,15 @@ def _is_signal(event: Obj) -> bool:
     if event["type"] != "CUSTOM" or event["name"] != "on_interrupt":
         return False
     # CrewAI uses the same name, and starts its flow again if it is answered in LangGraph's way.
-    is_crewai = dig(event, "value", "reason") == "crewai:human_feedback"
+    is_crewai = dig(event, "value", "reason") == CREWAI_REASON
     return not is_crewai
 
 
 def _spelling(declared: object, schema: Obj | None) -> Spelling | None:
     """The scenario's yes and no, unless the schema rules them out; then the schema's own."""
-    if isinstance(declared, Spelling):
-        payloads = (declared.approve, declared.reject)
-        if not (schema and any(misfit(each, schema) for each in payloads)):
-            return declared
+    if isinstance(declared, Spelling) and fits(declared, schema):
+        return declared
     return spelling_in(schema) if schema else None
-
-
-def decoded(value: Json) -> Json:
-    """An object or a list that came as JSON text. Anything else is left as it is."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(value, str) and value.startswith(("{", "[")):
-            return json.loads(value)
-    return value
 
 
 def signoff_dialects() -> list[Dialect]:

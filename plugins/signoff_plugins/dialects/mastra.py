@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from signoff import ABSENT, Call, Continuation, Dialect, EndedRun, Obj, Pause, dig
+from signoff_plugins.dialects.common import ignores_edits
 from signoff_plugins.dialects.standard import Interrupts
 
 _DROPS_REASONS = "Mastra's adapter drops it, although the schema has a place for one"
@@ -13,11 +14,10 @@ _DROPS_THE_STEP = (
 
 
 class Mastra(Interrupts):
+    """Mastra's dialect: standard interrupts, with the call read from their metadata."""
+
     name = "mastra"
-    cannot = {
-        "edit": "Mastra accepts an edit and then runs the original arguments. "
-        "Reject the call, and ask the agent for another"
-    }
+    cannot = {"edit": ignores_edits("Mastra")}
     results_follow = True  # a resumed run does not read the request's messages
 
     def recognises(self, interrupt: Obj) -> bool:
@@ -39,9 +39,9 @@ class Mastra(Interrupts):
         return pause
 
     def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
-        """Mastra takes a result only if its call is in the history's last assistant message.
+        """Put a late result's call in the last assistant message, where alone Mastra finds it.
 
-        So for a late result, the calls made since join that message, and the text is left out.
+        The calls made since then join that message, and the text is left out.
         """
         late = {result["toolCallId"] for result in continuation.late_results}
         for start, holder in enumerate(messages):

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from signoff import Dialect, EndedRun, Json, Obj, Pause, Spelling, UnansweredError, dig, misfit
+from signoff import Dialect, EndedRun, Json, Obj, Pause, Spelling, UnansweredError, dig
+from signoff_plugins.dialects.common import fits
 
 # Only keys whose `true` can mean nothing but yes. A boolean named `rejected` is not guessed at.
 _YES_KEYS = ("approved", "accepted", "confirmed", "approve", "accept", "confirm")
@@ -26,9 +27,14 @@ class Interrupts(Dialect):
     def pause(self, interrupt: Obj, run: EndedRun) -> Pause:
         call, schema = run.call_of(interrupt), interrupt.get("responseSchema")
         wants_input = interrupt["reason"] == "input_required"
-        by_default = _APPROVED if run.declared == self.name else None
-        detected = (spelling_in(schema) if schema else by_default) if call else None
-        spelling = None if wants_input else _chosen(detected, run.declared, schema, bool(call))
+        detected = None
+        if call and schema:
+            detected = spelling_in(schema)
+        elif call and run.declared == self.name:
+            detected = _APPROVED
+        spelling = None
+        if not wants_input:
+            spelling = _choose_spelling(detected, run.declared, schema, names_a_call=bool(call))
         return Pause(
             interrupt["id"],
             self,
@@ -43,7 +49,7 @@ class Interrupts(Dialect):
 
 
 class Standard(Interrupts):
-    """Any server that no other dialect has recognised."""
+    """The dialect of any server that no other dialect has recognised."""
 
     name = "standard"
     is_generic = True
@@ -72,16 +78,18 @@ class Standard(Interrupts):
         return replace(pause, cannot={"cancel": cause})
 
 
-def _chosen(
-    detected: Spelling | None, declared: object, schema: Obj | None, on_call: bool
+def _choose_spelling(
+    detected: Spelling | None, declared: object, schema: Obj | None, names_a_call: bool
 ) -> Spelling | None:
     """The scenario's spelling, unless it is plainly meant for another of this server's pauses."""
-    if not isinstance(declared, Spelling) or (on_call and detected is None):
-        return declared if isinstance(declared, Spelling) else detected
+    if not isinstance(declared, Spelling):
+        return detected
+    if names_a_call and detected is None:
+        return declared
     payloads = (declared.approve, declared.reject)
     if detected and payloads == (detected.approve, detected.reject):
         return detected  # which also knows of reasons and edits
-    return detected if schema and any(misfit(each, schema) for each in payloads) else declared
+    return declared if fits(declared, schema) else detected
 
 
 def spelling_in(schema: Obj) -> Spelling | None:
@@ -103,7 +111,10 @@ def _properties_for(schema: Json, key: str, verdict: bool) -> Obj | None:
         return None
     if _allows(dig(schema, "properties", key), verdict):
         return dict(schema["properties"])
-    return next(filter(None, (_properties_for(o, key, verdict) for o in _options(schema))), None)
+    for option in _options(schema):
+        if properties := _properties_for(option, key, verdict):
+            return properties
+    return None
 
 
 def _allows(schema: Json, verdict: bool) -> bool:

@@ -7,8 +7,8 @@ import json
 import re
 from dataclasses import replace
 
-from signoff import Call, Decision, Dialect, EndedRun, Json, Obj, Pause, Spelling, dig
-from signoff_plugins.dialects.langgraph import decoded
+from signoff import Decision, Dialect, EndedRun, Json, Obj, Pause, Spelling, dig
+from signoff_plugins.dialects.common import decode_json_text, ignores_edits, with_held_args
 from signoff_plugins.dialects.standard import Interrupts
 
 _PYTHON_ID = re.compile(
@@ -37,11 +37,10 @@ _NO_YES = (
 
 
 class Strands(Interrupts):
+    """The dialect of Strands' Python and TypeScript adapters."""
+
     name = "strands"
-    cannot = {
-        "edit": "Strands accepts an edit and then runs the original arguments. "
-        "Reject the call, and ask the agent for another"
-    }
+    cannot = {"edit": ignores_edits("Strands")}
 
     def recognises(self, interrupt: Obj) -> bool:
         name = dig(interrupt, "metadata", "strandsName")
@@ -51,16 +50,18 @@ class Strands(Interrupts):
         pause = super().pause(interrupt, run)
         if pause.call and pause.schema:  # the adapter's gate
             args = dig(interrupt, "metadata", "tool_input")
-            held = Call.of(pause.call.id, pause.call.name, args) if isinstance(args, dict) else None
-            return replace(pause, call=held or pause.call)
+            return replace(pause, call=with_held_args(pause.call, args))
 
         typescript = _typescript_id(interrupt)
-        named = typescript or _PYTHON_ID.fullmatch(interrupt["id"])
-        # The TypeScript adapter puts the tool's `reason` in the message, as JSON unless it is text.
-        prompt = decoded(pause.message) if typescript else dig(interrupt, "metadata", "reason")
+        id_parts = typescript or _PYTHON_ID.fullmatch(interrupt["id"])
+        call_id = id_parts["call"] if id_parts else None
+        if typescript:  # it puts the tool's `reason` in the message, as JSON unless it is text
+            prompt = decode_json_text(pause.message)
+        else:
+            prompt = dig(interrupt, "metadata", "reason")
         pause = replace(
             pause,
-            call=run.find_call(named["call"]) if named and named["call"] else pause.call,
+            call=run.find_call(call_id) if call_id else pause.call,
             message=pause.message or (prompt if isinstance(prompt, str) else None),
             value=prompt,
         )

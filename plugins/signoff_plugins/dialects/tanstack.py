@@ -18,11 +18,12 @@ from signoff import (
     UnansweredError,
     dig,
 )
+from signoff_plugins.dialects.common import resume_with, with_held_args
 from signoff_plugins.dialects.standard import Interrupts
 
 _BINDING = "tanstack:interruptBinding"
 _PAYLOAD = "tanstack:interruptPayload"
-_RESTATED = (
+_ECHOED_KEYS = (
     "v",
     "definitionId",
     "key",
@@ -34,13 +35,15 @@ _RESTATED = (
 
 
 class TanStack(Interrupts):
+    """TanStack AI's dialect, which answers approvals and client tools in one `resume`."""
+
     name = "tanstack"
 
     def recognises(self, interrupt: Obj) -> bool:
         return _kind(interrupt) is not None
 
     def recognises_run(self, run: EndedRun) -> bool:
-        """A run that waits only for client tools has no pause to be recognised by."""
+        """Recognise it by any interrupt: a run that waits only for client tools has no pause."""
         return any(map(self.recognises, run.interrupts))
 
     def is_client_call(self, interrupt: Obj) -> bool:
@@ -58,22 +61,21 @@ class TanStack(Interrupts):
         return replace(pause, value=(interrupt.get("metadata") or {}).get(_PAYLOAD, ABSENT))
 
     def spell(self, pause: Pause, decision: Decision) -> Json:
-        """An approval's `answer` is the details that go inside its yes."""
+        """The payload for a decision. An approval's `answer` goes inside its yes, as details."""
         if _kind(pause.data) != "tool-approval" or decision.answer is ABSENT:
             return super().spell(pause, decision)
         yes = replace(decision, status="approved", answer=ABSENT)
         return super().spell(pause, yes) | {"payload": decision.answer}
 
     def deliver(self, continuation: Continuation) -> None:
-        """A `resume` must name the paused run and answer all of its interrupts."""
+        """Write a `resume`, which must name the paused run and answer all of its interrupts."""
         if not continuation.replies:
             return  # tool messages alone answer client tools
         continuation.parent_run_id = continuation.ended.get("runId")
         for reply in continuation.replies:
-            cancelled = reply.decision.status == "cancelled"
-            continuation.add_resume(reply.pause.id, reply.payload, cancelled)
+            resume_with(reply, continuation)
             if dig(reply.pause.data, "metadata", _BINDING, "definitionId"):
-                continuation.resume[-1]["metadata"] = _restated(reply.pause.data)
+                continuation.resume[-1]["metadata"] = _echo(reply.pause.data)
         results = {
             m["toolCallId"]: m["content"] for m in continuation.messages if "toolCallId" in m
         }
@@ -82,7 +84,7 @@ class TanStack(Interrupts):
                 continuation.add_resume(interrupt["id"], _output(results[interrupt["toolCallId"]]))
 
     def history(self, messages: list[Obj], continuation: Continuation) -> list[Obj]:
-        """It answers 400 unless a tool message's content is text, and reads parts from metadata."""
+        """Move content parts to metadata: a tool message that is not text gets HTTP 400."""
         return [
             _with_parts_in_metadata(message)
             if message["role"] == "tool" and isinstance(message["content"], list)
@@ -137,7 +139,7 @@ def _approval(pause: Pause, call: Call, args: Json) -> Pause:
     edit_key = None if dig(yes, "properties", "editedArgs") is None else "editedArgs"
     return replace(
         pause,
-        call=Call.of(call.id, call.name, args) if isinstance(args, dict) else call,
+        call=with_held_args(call, args),
         spelling=Spelling({"approved": True}, {"approved": False}, edit_key=edit_key),
         takes_answer=wants_details,
         schema=yes,  # only a yes is checked, and the whole schema would blame it for not being a no
@@ -145,10 +147,10 @@ def _approval(pause: Pause, call: Call, args: Json) -> Pause:
     )
 
 
-def _restated(interrupt: Obj) -> Obj:
+def _echo(interrupt: Obj) -> Obj:
     """A middleware's interrupt as its answer must carry it back, since the server keeps nothing."""
     metadata = interrupt["metadata"]
-    request = {key: value for key, value in metadata[_BINDING].items() if key in _RESTATED}
+    request = {key: value for key, value in metadata[_BINDING].items() if key in _ECHOED_KEYS}
     request |= {"reason": interrupt["reason"], "message": interrupt.get("message", "")}
     if _PAYLOAD in metadata:
         request["payload"] = metadata[_PAYLOAD]
