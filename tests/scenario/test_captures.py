@@ -162,3 +162,24 @@ def test_tokens_add_up_and_absent_is_not_zero():
     assert result.passed, causes(result)
     result, _ = against(runs[0], says("b"), turns=turns, expect={"tokens": {"lt": 100}})
     assert fails_with(result, "expectation", "did not report the `usage`")
+
+
+def test_a_standing_rule_follows_a_capture_that_is_made_again():
+    policy = [{"args": {"id": "${id}"}} | APPROVE, REJECT]
+    again = ran("open", result='{"id": 8}', call_id="again")
+    turns = [OPEN, OPEN, {"say": "close"}]
+    _, requests = against(opened(7), again, closing(7), says("OK"), turns=turns, policy=policy)
+    assert [payload["approved"] for payload in payloads(requests)] == [False]
+
+
+def test_a_turn_that_uses_a_capture_fails_at_its_own_line(project):
+    project.write(
+        "a.yaml",
+        "url: demo\nturns:\n"
+        "  - {say: hello, expect: {text: {search: '(?P<word>\\w+)'}}}\n"
+        "  - say: hello\n"
+        "  - say: hello\n"
+        "    expect:\n"
+        "      text: no ${word}\n",
+    )
+    assert "a.yaml:7: `text`" in project.signoff("run", "a.yaml").out

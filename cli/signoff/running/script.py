@@ -3,19 +3,24 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from typing import TypeVar
 
 from signoff.blocks.turn import Turn
 from signoff.errors import ExpectationError, SetupError, SignoffError, UsageError
 from signoff.running.session import ScenarioRun
+from signoff.scenario.document import KeyPath
 from signoff.scenario.expectations import Played, Unmet, unmet, unmet_output
-from signoff.scenario.format import ScenarioSpec
+from signoff.scenario.format import ScenarioSpec, Settings
 from signoff.scenario.layer import Source
 from signoff.scenario.plans import Command, Expectation, TurnPlan
+from signoff.scenario.validation import validate
 from signoff.values import Json, Obj, as_text, merge_patch
 
 _DOUBT = "this `if` cannot be evaluated"
 _CANNOT_RUN = (126, 127)
 """The statuses with which the shell says that it found no program to run."""
+
+_Spec = TypeVar("_Spec", bound=Settings)
 
 
 class Script:
@@ -25,13 +30,15 @@ class Script:
         self._run, self._template = run, run.scenario.template
         self._captured: Obj = {}
         self._last: Played | None = None
+        self._captured_for_rules: str | None = None
+        """The values, as text, with which the standing rules were last filled in."""
 
     async def prepare(self, plan: TurnPlan) -> TurnPlan | None:
         """The turn with its captures filled in and its state applied. None if it is left out."""
-        if plan.condition and not await self._holds(plan.condition):
+        if not await self._condition_holds(plan):
             return None
-        if filled := self._filled("turns", plan.index):
-            plan = TurnPlan.of(filled.spec.turns[plan.index], filled.document, plan.index)
+        if self._needs_filling("turns", plan.index):
+            plan = self._filled_turn(plan.index)
         self._fill_standing_rules()
         if plan.state is not None:
             thread = self._run.driver.thread
@@ -46,21 +53,26 @@ class Script:
         return await self._unmet(plan.expect, self._last, self._captured) if plan.expect else []
 
     async def judge_the_whole(self) -> list[SignoffError]:
+        """What the conversation fails to bring of the top-level `expect`."""
         driver, errors = self._run.driver, []
         records = (turn.record for turn in driver.turns)
         effects = [each for r in records for each in (*r.late_effects, *(r.effects or ()))]
         played = Played(driver.turns, driver.thread.state, effects)
         for each in self._run.scenario.expectations:
             is_own = each.document.file == self._run.scenario.file
-            if is_own and (filled := self._filled("expect")):
-                each = replace(each, spec=filled.spec.expect)
+            if is_own and self._needs_filling("expect"):
+                each = replace(each, spec=self._filled(("expect",), Settings).spec.expect)
             errors += await self._unmet(each, played, self._captured)
         return errors
 
-    async def _holds(self, condition: Expectation) -> bool:
+    async def _condition_holds(self, plan: TurnPlan) -> bool:
+        """Whether a turn's `if` holds. Only then is what it captures kept."""
+        condition = plan.condition
+        if self._needs_filling("turns", plan.index, "if"):
+            condition = self._filled_turn(plan.index).condition
+        if condition is None:
+            return True
         assert self._last is not None, "the first turn has no `if`"
-        if filled := self._filled(*condition.path):
-            condition = replace(condition, spec=filled.spec.turns[condition.path[1]].condition)
         captured = dict(self._captured)
         misses = await self._unmet(condition, self._last, captured)
         if not misses:
@@ -75,7 +87,8 @@ class Script:
     ) -> list[SignoffError]:
         operators = self._run.scenario.plugins.operators
         errors: list[SignoffError] = list(unmet(expectation, played, captured, operators))
-        for n, check in enumerate(expectation.spec.check or () if played.is_whole else ()):
+        checks = expectation.spec.check if played.is_whole else None
+        for n, check in enumerate(checks or ()):
             self._export(captured)
             command = Command.at(check.run, expectation.document, *expectation.path, "check", n)
             finished, place = await self._run.execute(command), expectation.place("check", n)
@@ -93,31 +106,40 @@ class Script:
         self._run.shell.environment.update({k: as_text(value) for k, value in captured.items()})
 
     def _fill_standing_rules(self) -> None:
-        if not (self._template and self._template.captures_in("policy")):
+        names = self._captures_in("policy")
+        values = repr({name: self._captured[name] for name in names if name in self._captured})
+        if not names or values == self._captured_for_rules:
             return
         self._run.driver.rules.scenario = [
-            replace(rule, waits_for=self._missing("policy", rule.number))
-            for rule in self._refilled().rules
+            replace(rule, waits_for=self._missing_capture("policy", rule.number))
+            for rule in self._filled(("policy",), Settings).rules
         ]
+        self._captured_for_rules = values
 
-    def _filled(self, *part: object) -> Source[ScenarioSpec] | None:
-        """The scenario with today's captures in it. None if that part of it uses none."""
-        if not (self._template and self._template.captures_in(*part)):
-            return None
-        if name := self._missing(*part):
+    def _captures_in(self, *part: object) -> list[str]:
+        return self._template.captures_in(*part) if self._template else []
+
+    def _missing_capture(self, *part: object) -> str | None:
+        return next((name for name in self._captures_in(*part) if name not in self._captured), None)
+
+    def _needs_filling(self, *part: object) -> bool:
+        """Whether a part of the file uses captures. Raises if one of them has not been made."""
+        if self._template and (name := self._missing_capture(*part)):
             words = f"this needs `{name}`, which no turn that was played has captured"
             raise ExpectationError(words, self._template.document.place(part))
-        return self._refilled()
+        return bool(self._captures_in(*part))
 
-    def _missing(self, *part: object) -> str | None:
-        names = self._template.captures_in(*part) if self._template else []
-        return next((name for name in names if name not in self._captured), None)
+    def _filled_turn(self, index: int) -> TurnPlan:
+        filled = self._filled(("turns", index), ScenarioSpec)
+        return replace(TurnPlan.of(filled.spec.turns[0], filled.document, 0), index=index)
 
-    def _refilled(self) -> Source[ScenarioSpec]:
+    def _filled(self, part: KeyPath, model: type[_Spec]) -> Source[_Spec]:
+        """The file cut down to one part, with the captures so far in it."""
         assert self._template is not None, "only a template has captures"
+        template = replace(self._template, operators=self._run.scenario.plugins.operators)
         try:
-            template = replace(self._template, operators=self._run.scenario.plugins.operators)
-            return Source.filled(template, ScenarioSpec, self._captured)
+            document = template.fill(self._captured, part)
+            return Source.of(validate(document, model), document)
         except UsageError as error:
             words = f"a captured value does not fit here: {error.message}"
             raise ExpectationError(words, error.place) from None

@@ -1,4 +1,4 @@
-"""From paths and filters to the scenarios to run. Every file is checked first."""
+"""Choosing the scenarios to run, by paths and filters. Every file is checked first."""
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -10,7 +10,6 @@ from typing import TypeVar
 from signoff.errors import UsageError
 from signoff.plugins.loader import PluginLoader
 from signoff.sanitize import for_log
-from signoff.scenario.cases import refuse_slips
 from signoff.scenario.finding import find_scenarios, read_if_scenario
 from signoff.scenario.format import ScenarioSpec
 from signoff.scenario.resolve import Scenario, resolve
@@ -22,6 +21,8 @@ _Out = TypeVar("_Out")
 
 @dataclass(frozen=True)
 class Filter:
+    """The scenarios that `-k`, `--tag` and `--shard` choose."""
+
     keyword: str | None = None
     tags: Sequence[str] = ()
     shard: tuple[int, int] = (1, 1)
@@ -66,14 +67,20 @@ def select(
     if not sources:
         raise UsageError(f"no scenario (.yaml or .yml) was found in {', '.join(map(str, paths))}")
     if options.variables:
-        layers = [each for source in sources for each in (source, *options.defaults_for(source))]
-        documents = [layer.document for layer in layers]
-        refuse_slips(options.variables, {n for each in layers for n in each.spec.vars}, documents)
+        _check_variable_flags(sources, options)
     wanted = [source for source in sources if chosen.wants(source, options)]
     if not wanted:
         raise UsageError(f"none of the {len(sources)} scenarios matches -k and --tag")
     refuse_shared_threads(wanted, options, repeats)
     return list(filter(chosen.is_in_shard, wanted))
+
+
+def _check_variable_flags(sources: Sequence[Source[ScenarioSpec]], options: Options) -> None:
+    from signoff.scenario.expansion import refuse_misspelt_variables
+
+    layers = [layer for source in sources for layer in (source, *options.defaults_for(source))]
+    known = {name for layer in layers for name in layer.spec.vars}
+    refuse_misspelt_variables(options.variables, known, [layer.document for layer in layers])
 
 
 async def resolve_all(
@@ -97,8 +104,8 @@ def refuse_shared_threads(
     users: dict[str, str] = {}
     for source in (each for each in sources if not each.spec.skip):
         layers = (options.flags, source, *options.defaults_for(source))
-        if giver := next((layer for layer in layers if layer.spec.thread_id), None):
-            thread_id, place = giver.spec.thread_id, giver.place("thread_id")
+        if setter := next((layer for layer in layers if layer.spec.thread_id), None):
+            thread_id, place = setter.spec.thread_id, setter.place("thread_id")
             if repeats:
                 words = "`audit` and `--repeat` need a new thread each time. Remove `thread_id`"
                 raise UsageError(words, place)

@@ -12,6 +12,8 @@ from signoff.scenario.sources import Options, Source, inline
 
 
 class ChatSetup(NamedTuple):
+    """A chat's settings, where they came from, and the notes to show about them."""
+
     scenario: Scenario
     sources: list[Source[Settings]]
     """The flags, then what applies of signoff.yaml."""
@@ -21,11 +23,12 @@ class ChatSetup(NamedTuple):
 async def chat_setup(
     options: Options, loader: PluginLoader, attended: bool, stored: Source[Settings] | None = None
 ) -> ChatSetup:
-    """`stored` are the settings of a parked conversation."""
+    """Resolve a chat. `stored` are the settings of a parked conversation."""
     options, own = replace(options, is_chat=True), stored or inline("chat")
     scenario = await resolve(own, options, loader)
     # The file's refusals are there to stop a yes that no person gave.
-    if attended and not options.auto and not scenario.plugins.deciders:
+    only_a_person_decides = attended and not options.auto and not scenario.plugins.deciders
+    if only_a_person_decides:
         scenario = replace(scenario, default_rules=())
     flags, _, *files = sources_for(own, options)
     sources, notes = [flags, *([stored] if stored else []), *files], []

@@ -15,6 +15,8 @@ from signoff.values import Json, Obj, as_text
 
 @dataclass(frozen=True)
 class Definition:
+    """A variable as it is defined, before the names in its value are filled in."""
+
     value: Json
     written: str | None = None
     """A scalar as it was typed, so that 1.10 stays 1.10 inside text."""
@@ -68,7 +70,10 @@ class Variables:
         """The value of the last name. Those before it are the variables that use it."""
         definition = self.definitions[trail[-1]]
         if definition.place is None:
-            found = {*in_settings({trail[-1]: definition.value}), *_in_a_url(definition.value)}
+            found = {
+                *in_settings({trail[-1]: definition.value}),
+                *_url_credentials(definition.value),
+            }
             self.secrets |= found
             self.secret_names.update(trail if found else ())
             return definition.value
@@ -78,10 +83,11 @@ class Variables:
         if isinstance(value, list):
             return [self._filled(item, trail) for item in value]
         if isinstance(value, dict):
-            command = (
-                "run" if value.keys() <= {"run", "output"} else None
-            )  # it is left to the shell
-            return {k: v if k == command else self._filled(v, trail) for k, v in value.items()}
+            is_a_command = value.keys() <= {"run", "output"}
+            left_to_the_shell = "run" if is_a_command else None
+            return {
+                k: v if k == left_to_the_shell else self._filled(v, trail) for k, v in value.items()
+            }
         if not (isinstance(value, str) and "${" in value):
             return value
         if (whole := VARIABLE.fullmatch(value)) and self._is_defined(whole[1], trail):
@@ -104,14 +110,14 @@ class Variables:
         if any(map(CREDENTIAL_NAME.search, (name, *trail))):
             self.secret_names.update(trail)
             self.secrets.update(read.values())
-        self.secrets.update(_in_a_url(text))
+        self.secrets.update(_url_credentials(text))
         return text
 
     def _is_defined(self, name: str, trail: tuple[str, ...]) -> bool:
         return name in self.definitions and name not in trail
 
 
-def _in_a_url(value: Json) -> list[str]:
+def _url_credentials(value: Json) -> list[str]:
     """The password of a database's URL, say, whatever its variable is called."""
     with suppress(ValueError):
         if isinstance(value, str) and "://" in value:

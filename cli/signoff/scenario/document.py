@@ -58,10 +58,13 @@ class Node(NamedTuple):
 
 @dataclass
 class Document:
+    """A YAML file's value, with the line and the spelling of each part."""
+
     file: str
     value: Json
     source: str = ""
     _children: dict[int, dict[Any, Node]] = field(default_factory=dict)
+    """The nodes in each mapping and list, by its `id`. The root is the only child of 0."""
     has_unknown_operators: bool = False
     """Whether it has names that are errors unless a plugin provides them."""
 
@@ -83,7 +86,7 @@ class Document:
 
     def place(self, path: Iterable[Any] = ()) -> Place:
         """The line of the deepest part of the path that is in the file."""
-        value, line = self.value, self._children.get(0, {}).get(None, Node(None, 1)).line
+        value, line = self.value, self._children[0][None].line if self._children else 1
         for key in path:
             if node := self._children.get(id(value), {}).get(key):
                 value, line = node.value, node.line
@@ -105,22 +108,31 @@ class Document:
         return Document(self.file, value, f"{self.source}\n{line}", children)
 
     def rewritten(
-        self, change: Callable[[Node, KeyPath], Node], rename: Callable[[str, KeyPath], str]
+        self,
+        change: Callable[[Node, KeyPath], Node],
+        rename: Callable[[str, KeyPath], str],
+        part: KeyPath = (),
     ) -> "Document":
-        """A copy with each text changed and each key renamed. All keep their lines."""
+        """A copy with each text changed and each key renamed. All keep their lines.
+
+        With `part`, the copy has only what is at that path, so a list on the way has one item.
+        """
         copy = Document(self.file, None, self.source)
 
         def rewrite(node: Node, path: KeyPath) -> Node:
             holder = node.value
             if not isinstance(holder, dict | list):
                 return change(node, path) if isinstance(holder, str) else node
+            keys = holder if isinstance(holder, dict) else range(len(holder))
             children = {}
-            for key in holder if isinstance(holder, dict) else range(len(holder)):
+            for key in [part[len(path)]] if len(path) < len(part) else keys:
                 child = self.children(holder)[key]
                 name = rename(key, (*path, key)) if isinstance(key, str) else key
                 if name in children:
                     raise UsageError(f"the key `{name}` is repeated", self.at(child.line))
                 children[name] = rewrite(child._replace(value=holder[key]), (*path, key))
+            if isinstance(holder, list):
+                children = dict(enumerate(children.values()))
             values = {key: child.value for key, child in children.items()}
             value = values if isinstance(holder, dict) else list(values.values())
             copy._children[id(value)] = children
@@ -170,9 +182,11 @@ class Document:
 
 
 class _Builder:
+    """The builder of a document's value from PyYAML's events."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._events: Iterator[Any] = yaml.parse(document.source, _LOADER)
+        self._events: Iterator[Any] = iter(_LOADER(document.source).get_event, None)
         self._anchors: dict[str, Node] = {}
         self._aliased = 0
 
@@ -277,6 +291,9 @@ def scalar(text: str) -> Json:
     """What YAML makes of text without quotes."""
     if text in _WORDS:
         return _WORDS[text]
-    if number := _NUMBER.fullmatch(text):
-        return int(text) if number["decimal"] else int(text, 0) if number["based"] else float(text)
-    return text
+    number = _NUMBER.fullmatch(text)
+    if number is None:
+        return text
+    if number["decimal"]:
+        return int(text)
+    return int(text, 0) if number["based"] else float(text)

@@ -58,6 +58,8 @@ ToolMatcher = Annotated[TextMatcher, AfterValidator(check_tool)]
 
 
 class Strict(BaseModel):
+    """The base of the format's models: no unknown keys, and no conversion of types."""
+
     # A key's default stands for its absence. No null may be written for one unless its type is
     # Any: a rule with an empty `tool:` would otherwise match everything.
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
@@ -181,13 +183,11 @@ class Expect(Strict):
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
+        some_approvals = getattr(self.approvals, "contains", None)
         is_empty = {
             ("calls: []", "no_calls: true"): self.calls == [],
             ("no_calls: []", "no_calls: true"): self.no_calls == [],
-            ("approvals: {contains: []}", "approvals: []"): getattr(
-                self.approvals, "contains", None
-            )
-            == [],
+            ("approvals: {contains: []}", "approvals: []"): some_approvals == [],
             ("state: {}", "state: {equals: {}}"): self.state == {},
         }
         for (written, instead), always_holds in is_empty.items():

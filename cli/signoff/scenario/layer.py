@@ -1,13 +1,15 @@
 """One layer of settings: the flags, a scenario or a signoff.yaml."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from signoff.core.rule import Rule
-from signoff.errors import Place
+from signoff.errors import Place, UsageError
 from signoff.plugins.finding import is_file
+from signoff.redaction import Redactor
 from signoff.scenario.definitions import Variables
 from signoff.scenario.document import Document
 from signoff.scenario.format import GatedCall, RuleSpec, Settings
@@ -56,17 +58,18 @@ class Source(Generic[SettingsT]):
         return Source(spec, document, rules, gated_of(spec.gated, document))
 
     @staticmethod
-    def filled(
-        template: Template, model: type[_Spec], captured: Obj | None = None
-    ) -> "Source[_Spec]":
-        document = template.fill(captured or {})
+    def filled(template: Template, model: type[_Spec]) -> "Source[_Spec]":
+        document = template.fill({})
         source = Source.of(validate(document, model), document)
         return replace(source, template=template, variables=template.variables)
 
     def without(self, withheld: Set[str]) -> "Source[SettingsT]":
+        """A copy in which these keys, kinds of plugin parts or APPROVING_RULES do not apply."""
         kept = {key: value for key, value in self.spec.given().items() if key not in withheld}
         spec = self.spec.model_construct(set(kept), **kept)
-        rules = [rule for rule in self.rules if not (rule.allows and APPROVING_RULES in withheld)]
+        rules = self.rules
+        if APPROVING_RULES in withheld:
+            rules = [rule for rule in rules if not rule.allows]
         document = self.document.without(withheld)
         return replace(
             self, spec=spec, document=document, rules=rules, withheld=withheld, whole=self
@@ -82,6 +85,21 @@ class Source(Generic[SettingsT]):
     @property
     def folder(self) -> Path:
         return Path(self.document.file).parent
+
+
+@contextmanager
+def errors_in_case(case: Case | None, variables: Variables | None = None) -> Iterator[None]:
+    """Add the case to an error about a file, and mask the secrets that were filled into it."""
+    try:
+        yield
+    except UsageError as error:
+        redactor = Redactor()
+        for secret in variables.secrets if variables else ():
+            redactor.add(secret)
+        error.message = redactor.text(error.message)
+        if case:
+            error.message += f"\n  in case {case.number}, at {case.place}"
+        raise
 
 
 def rules_of(specs: Sequence[RuleSpec], document: Document, *path: Any) -> list[Rule]:

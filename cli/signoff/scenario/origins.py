@@ -1,4 +1,4 @@
-"""What a signoff.yaml keeps to the agent that its `url` names."""
+"""Withholding a signoff.yaml's credentials and approvals from agents at other origins."""
 
 import re
 from collections.abc import Sequence
@@ -36,7 +36,8 @@ def sources_for(own: Source[Settings], options: Options) -> list[Source[Settings
     applied = [options.flags, own]
     for file in files:
         withheld: set[str] = set()
-        if url and file.spec.url and not same_agent and not _same_origin(url, file.spec.url):
+        is_for_another_origin = url and file.spec.url and not _same_origin(url, file.spec.url)
+        if is_for_another_origin and not same_agent:
             withheld.update(ORIGIN_BOUND)
         if options.is_chat:
             withheld.update((APPROVING_RULES, "effects"))

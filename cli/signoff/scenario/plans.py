@@ -45,6 +45,8 @@ class Expectation:
 
 @dataclass(frozen=True)
 class TurnPlan:
+    """One turn of a scenario: what to say, its rules and what to expect."""
+
     say: str
     rules: Sequence[Rule] = ()
     expect: Expectation | None = None
@@ -62,9 +64,6 @@ class TurnPlan:
         def expectation(given: Expect | None, key: str) -> Expectation | None:
             return Expectation(given, document, (*path, key)) if given else None
 
-        if spec.condition and index == 0:
-            words = "`if` is about the turn before, so the first turn cannot have one"
-            raise UsageError(words, document.place((*path, "if")))
         try:
             attachments = [Attachment.of(Path(document.file).parent / each) for each in spec.attach]
         except UsageError as error:

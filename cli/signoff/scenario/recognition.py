@@ -1,4 +1,4 @@
-"""Telling signoff's files from the other files in a project, without validating them."""
+"""Telling what kind of file something is, without validating it."""
 
 import json
 import re
@@ -47,12 +47,21 @@ def is_input(path: Path) -> bool:
     return bool(keys & {"turns", "exchanges"}) or bool(keys and keys <= _OUR_KEYS)
 
 
+def has_variables(document: Document) -> bool:
+    return isinstance(document.value, dict) and bool(document.value.keys() & {"vars", "cases"})
+
+
+def may_capture(document: Document) -> bool:
+    is_mapping = isinstance(document.value, dict)
+    return is_mapping and ("capture" in document.source or "(?P<" in document.source)
+
+
 def _resembles(key: str, names: set[str]) -> bool:
     return bool(get_close_matches(key.lower(), names, cutoff=0.8))
 
 
 def _keys(text: str) -> set[str]:
-    """The keys at the top of a JSON or YAML mapping. None for anything else."""
+    """The keys at the top of a JSON or YAML mapping. Empty for anything else."""
     value = None
     try:
         value = json.loads(text)  # far quicker than YAML, for a large report

@@ -1,4 +1,4 @@
-"""A conversation as a scenario that repeats it."""
+"""Saving a conversation as a scenario that repeats it."""
 
 import os
 import re
@@ -50,13 +50,16 @@ def as_scenario(
 
 
 class _Saver:
+    """The builder of a saved scenario's parts. It collects notes on what it had to change."""
+
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self.notes: list[str] = []
         self.variables: set[str] = set()
 
     def can_repeat(self, turn: Turn) -> bool:
-        if not (finished := turn.record.ran_to_its_end and not turn.errors):
+        finished = turn.record.ran_to_its_end and not turn.errors
+        if not finished:
             self.notes.append("Turns that failed or were interrupted are left out.")
         return finished
 

@@ -36,7 +36,7 @@ _STAND_INS: dict[str, Json] = {
 
 @dataclass(frozen=True)
 class Template:
-    """One case of a scenario. It is filled in again for each turn that uses a capture."""
+    """A file with the variables of one case. A part that uses a capture is filled in again."""
 
     document: Document
     variables: Variables
@@ -44,15 +44,16 @@ class Template:
     """For each capture, the first turn that can use it. With None, unknown names stay as text."""
     operators: Operators = field(default_factory=dict)
     """Those that plugins add. Only captures need them."""
-    _uses: dict[KeyPath, str] = field(default_factory=dict)
+    _captures_used: dict[KeyPath, list[str]] = field(default_factory=dict)
+    """By each part of the file: those that are used in it or below it."""
 
-    def fill(self, captured: Mapping[str, Json]) -> Document:
-        """The document filled in. A capture that has not been made gets a stand-in."""
-        return self.document.rewritten(partial(self._fill, captured), self._fill_key)
+    def fill(self, captured: Mapping[str, Json], part: KeyPath = ()) -> Document:
+        """The document, or only a part of it, filled in. A missing capture gets a stand-in."""
+        return self.document.rewritten(partial(self._fill, captured), self._fill_key, part)
 
     def captures_in(self, *part: Any) -> list[str]:
         """The captures that a part of the file uses. It must have been filled in once."""
-        return [name for path, name in self._uses.items() if path[: len(part)] == part]
+        return self._captures_used.get(part, [])
 
     def _fill(self, captured: Mapping[str, Json], node: Node, path: KeyPath) -> Node:
         text, values = node.value, self.variables.values
@@ -106,10 +107,11 @@ class Template:
         return text if name in variables.incomplete else text.replace("${", "\\${")
 
     def _is_capture(self, name: str, path: KeyPath) -> bool:
-        """Raises UsageError for an unknown name, and for a capture that cannot be used there."""
-        captures, place = self.first_captured, self.document.place(path)
+        """Whether a name is a capture. Raises UsageError if it is unknown, or out of place."""
+        captures = self.first_captured
         if captures is None or name in self.variables.values:
             return False
+        place = self.document.place(path)
         if name not in captures:
             if path[0] in _ENVIRONMENT_KEYS:
                 return False
@@ -124,7 +126,10 @@ class Template:
             raise UsageError(f"`{name}` cannot be used here: a capture reaches only {reach}", place)
         if path[0] == "turns" and path[1] < captures[name]:
             raise UsageError(f"`{name}` is used before a turn has captured it", place)
-        self._uses[*path, name] = name
+        for depth in range(len(path) + 1):
+            used = self._captures_used.setdefault(path[:depth], [])
+            if name not in used:
+                used.append(name)
         return True
 
 

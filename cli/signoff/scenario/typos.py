@@ -1,4 +1,4 @@
-"""Valid YAML in a rule that does not mean what its author typed, so the rule would never match."""
+"""Finding typos in rules: valid YAML that means something else, and so would never match."""
 
 import re
 

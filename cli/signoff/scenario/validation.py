@@ -107,19 +107,18 @@ def _error(document: Document, model: type[BaseModel], found: ErrorDetails) -> U
 
 
 def _keys_at(model: type[BaseModel], path: list[Any]) -> list[str]:
+    """The keys that the format allows at a path."""
     models = [model]
     for part in path:
         if isinstance(part, str):
-            fields = [
-                f for m in models for k, f in m.model_fields.items() if part == (f.alias or k)
-            ]
-            inner = [found for field in fields for found in _models_in(field.annotation)]
-            models = inner or models
-    return list(
-        dict.fromkeys(
-            field.alias or key for each in models for key, field in each.model_fields.items()
-        )
-    )
+            annotations = [_annotations(each).get(part) for each in models]
+            models = [inner for each in annotations for inner in _models_in(each)] or models
+    return list(dict.fromkeys(key for each in models for key in _annotations(each)))
+
+
+def _annotations(model: type[BaseModel]) -> dict[str, Any]:
+    """A model's types, by their keys as they are written in a file."""
+    return {field.alias or name: field.annotation for name, field in model.model_fields.items()}
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
@@ -133,36 +132,38 @@ def _keep_text(document: Document) -> None:
     """Where only text can stand, `42` and `true` are text."""
     root, keep = document.value, document.keep_as_text
     keep(root, "name", "agent", "thread_id", "description", "before", "after")
-    for holder in (
-        *_at(root, "headers"),
-        *_at(root, "tags"),
-        *_at(root, "context", "*"),
-        *_at(root, "before"),
-        *_at(root, "after"),
-    ):
-        keep(holder)
-    for rule in (*_at(root, "policy", "*"), *_at(root, "turns", "*", "policy", "*")):
-        keep(rule, "reason", "message")
-    for turn in _at(root, "turns", "*"):
+    turns = _at(root, "turns", "*")
+    for key in ("headers", "tags", "before", "after"):
+        for holder in _at(root, key):
+            keep(holder)
+    for entry in _at(root, "context", "*"):
+        keep(entry)
+    for turn in turns:
         keep(turn, "say")
-    for holder in (root, *_at(root, "turns", "*")):
+    for holder in (root, *turns):
+        for rule in _at(holder, "policy", "*"):
+            keep(rule, "reason", "message")
         for expect in (*_at(holder, "expect"), *_at(holder, "if")):
-            keep(expect, "text", "error")
-            for check in _at(expect, "check", "*"):
-                keep(check, "run")
-            matchers = [*_at(expect, "text"), *_at(expect, "error")]
-            for matcher in matchers:
-                keep(matcher, "equals", "contains", "regex", "search", "glob", "not")
-                matchers += _at(matcher, "not")
-                for options in _at(matcher, "in"):
-                    keep(options)
+            _keep_text_in_expect(document, expect)
 
 
-def _at(value: Json, *path: str) -> list[Json]:
-    found = [value]
-    for step in path:
-        if step == "*":
-            found = [item for each in found if isinstance(each, list) for item in each]
-        else:
-            found = [each[step] for each in found if isinstance(each, dict) and step in each]
-    return found
+def _keep_text_in_expect(document: Document, expect: Json) -> None:
+    keep = document.keep_as_text
+    keep(expect, "text", "error")
+    for check in _at(expect, "check", "*"):
+        keep(check, "run")
+    matchers = [*_at(expect, "text"), *_at(expect, "error")]
+    for matcher in matchers:
+        keep(matcher, "equals", "contains", "regex", "search", "glob", "not")
+        matchers += _at(matcher, "not")
+        for options in _at(matcher, "in"):
+            keep(options)
+
+
+def _at(value: Json, step: str, *rest: str) -> list[Json]:
+    """All that is at a path of keys, where `*` stands for each item of a list."""
+    if step == "*":
+        found = value if isinstance(value, list) else []
+    else:
+        found = [value[step]] if isinstance(value, dict) and step in value else []
+    return [inner for each in found for inner in _at(each, *rest)] if found and rest else found

@@ -1,4 +1,4 @@
-"""`${NAME}` from the environment."""
+"""Filling in `${NAME}` from the environment."""
 
 import os
 import re

@@ -19,6 +19,8 @@ class Inline(dict[str, Any]):
 
 
 class _Dumper(yaml.SafeDumper):
+    """A YAML dumper that indents lists and writes no aliases."""
+
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
@@ -55,9 +57,8 @@ def rule_for(gate: Gate) -> Inline:
     elif gate.value is not ABSENT and not gate.is_no:  # "Go on?" does not say what is approved
         rule["value"] = literally(gate.value)
     if decision is None:
-        return Inline(
-            rule, **({"answer": "YOUR ANSWER"} if gate.is_question else {"do": "approve"})
-        )
+        suggestion = {"answer": "YOUR ANSWER"} if gate.is_question else {"do": "approve"}
+        return Inline(rule | suggestion)
     if decision.status in _DO:
         rule["do"] = _DO[decision.status]
     if decision.reason and decision.status == "rejected":
