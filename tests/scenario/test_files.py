@@ -185,3 +185,12 @@ def test_the_schema_accepts_the_shipped_scenarios_and_no_unknown_key(project):
     for path in (ROOT / "scenarios").rglob("*.yaml"):
         validator.validate(yaml.safe_load(path.read_text()))
     assert not validator.is_valid({"turns": [{"say": "hi", "expcet": {}}]})
+
+
+def test_a_plain_file_loads_nothing_that_only_cases_need(project):
+    def imports(keys):
+        project.write("a.yaml", {"url": "demo", "turns": [{"say": "hello"}]} | keys)
+        return project.signoff("check", "a.yaml", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+
+    assert "signoff.scenario.expansion" in imports({"cases": [{"n": 1}]})
+    assert "signoff.scenario.expansion" not in imports({})

@@ -34,7 +34,9 @@ from signoff.scenario.variables import PLACEHOLDER, VARIABLE, Variable, expand
 from signoff.values import Json, Obj, dump
 
 
-@dataclass(frozen=True, eq=False)
+# Python 3.11's asyncio takes the repr of a main task's result. A full one would hold the file once
+# for each turn.
+@dataclass(frozen=True, eq=False, repr=False)
 class Scenario:
     """One scenario, or one case of it, with its settings merged and its plugins loaded."""
 
