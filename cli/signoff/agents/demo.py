@@ -21,6 +21,8 @@ _SECONDS_PER_WORD = 0.02
 
 @dataclass
 class _Thread:
+    """What the agent remembers of one conversation."""
+
     serial: Iterator[int] = field(default_factory=lambda: count(1))
     gated: dict[str, tuple[str, Obj]] = field(default_factory=dict)
     """The call id and arguments behind each open interrupt."""
@@ -47,6 +49,8 @@ class _Thread:
 
 
 class DemoAgent:
+    """Answers runs from the script, and lists each deletion that it carries out as an effect."""
+
     def __init__(self, paced: bool, is_restarted: bool) -> None:
         self._is_restarted = is_restarted
         self._seconds_per_word = _SECONDS_PER_WORD if paced else 0.0
@@ -135,6 +139,7 @@ class DemoAgent:
 
 
 def _allows(entry: Obj, leaky: bool) -> bool:
+    """Whether the gate takes this answer as a yes."""
     approved: Json = dig(entry, "payload", "approved")
     if leaky:  # a common mistake: whatever is not a clear no counts as yes
         return approved is not False
@@ -142,7 +147,7 @@ def _allows(entry: Obj, leaky: bool) -> bool:
 
 
 def demo_app(paced: bool = False, is_restarted: bool = False) -> Starlette:
-    """`paced` streams at a speed that a person can watch.
+    """The agent as a web app. `paced` streams at a speed that a person can watch.
 
     `is_restarted` is for an agent that each command starts anew. It believes the history.
     """

@@ -34,6 +34,8 @@ _HELP = """Hello! I am a **scripted** agent. Try:
 
 @dataclass
 class Step:
+    """What the model does in reply to one message."""
+
     text: str = ""
     thought: str = ""
     calls: list[tuple[str, Obj]] = field(default_factory=list)

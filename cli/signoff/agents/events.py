@@ -57,6 +57,7 @@ def pauses(*interrupts: Obj) -> list[Obj]:
 
 
 def fails(message: str) -> list[Obj]:
+    """The end of a run that failed."""
     return [{"type": "RUN_ERROR", "message": message}]
 
 

@@ -29,6 +29,8 @@ _LOCAL_PAGES = r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?"
 
 
 def endpoint(respond: Callable[[Obj], Iterable[Frame]]) -> Callable[[Request], Awaitable[Response]]:
+    """An AG-UI endpoint that validates each request and streams what `respond` gives for it."""
+
     async def run(request: Request) -> Response:
         body = await request.body()
         try:
@@ -74,7 +76,7 @@ def serving(app: ASGIApp, port: int = 0) -> Iterator[str]:
 
 
 async def _sse(frames: Iterable[Frame]) -> AsyncIterator[str]:
-    """Frames with no wait between them go out together."""
+    """The frames as server-sent events. Those with no wait between them go out together."""
     ready: list[str] = []
     for frame in frames:
         if not isinstance(frame, float):

@@ -25,8 +25,8 @@ class EffectsTransport(ForwardingTransport):
             async with asyncio.timeout(self._timeout):
                 return await self.inner.read_effects(thread_id)
         except TimeoutError:
-            words = f"the `effects` URL did not answer within {self._timeout:g} s"
-            raise TransportError(words) from None
+            message = f"the `effects` URL did not answer within {self._timeout:g} s"
+            raise TransportError(message) from None
 
     async def _from_command(self, command: Command) -> list[Json]:
         finished = await self._shell.run(command)
@@ -35,5 +35,5 @@ class EffectsTransport(ForwardingTransport):
         with suppress(ValueError):
             if isinstance(entries := parse(finished.output or "[]"), list):
                 return entries
-        words = f"the `effects` command must print a JSON list, not {brief(finished.output)}"
-        raise SetupError(words, command.place)
+        message = f"the `effects` command must print a JSON list, not {brief(finished.output)}"
+        raise SetupError(message, command.place)

@@ -15,7 +15,7 @@ SUFFIXES = (".yaml", ".yml")
 
 
 def find_scenarios(paths: Sequence[Path], options: Options) -> list[Path]:
-    """Each file once: those named in their order, and those of a folder by name."""
+    """The scenario files, each once: those named in their order, and a folder's by name."""
     found: dict[str, Path] = {}
     for file in yaml_files(paths):
         if is_scenario(file, options):
@@ -32,13 +32,13 @@ def yaml_files(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def is_scenario(file: Path, options: Options) -> bool:
-    return file.name not in CONFIG_NAMES and not (
-        options.not_scenarios and file.resolve() in options.not_scenarios
-    )
+    """Whether a YAML file may be a scenario, rather than the command's defaults or policy."""
+    is_excluded = bool(options.not_scenarios) and file.resolve() in options.not_scenarios
+    return file.name not in CONFIG_NAMES and not is_excluded
 
 
 def read_if_scenario(file: Path, options: Options, is_named: bool) -> list[Source[ScenarioSpec]]:
-    """Its cases. None for a file that was only found in a folder, and is plainly something else."""
+    """A file's cases. Empty if it was only found in a folder, and is plainly something else."""
     try:
         return read_cases(file, options)
     except UsageError:
@@ -56,7 +56,8 @@ def _files_in(folder: Path) -> Iterator[Path]:
         if entry.name.startswith(".") or entry.name == "node_modules":
             continue
         if entry.is_dir():
-            if not folder.resolve().is_relative_to(os.path.realpath(entry)):  # a link to a parent
+            links_to_a_parent = folder.resolve().is_relative_to(os.path.realpath(entry))
+            if not links_to_a_parent:
                 yield from _files_in(folder / entry.name)
         elif entry.name.lower().endswith(SUFFIXES):
             yield folder / entry.name

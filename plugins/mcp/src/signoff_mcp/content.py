@@ -15,7 +15,7 @@ from mcp import types
 
 
 def content_of(result: types.CallToolResult) -> str | list[ContentPart]:
-    """Plain text where that loses nothing, since not every agent reads content parts."""
+    """A result's content. It is plain text where possible, since not every agent reads parts."""
     parts = [_part(block) for block in result.content]
     texts = [part.text for part in parts if isinstance(part, TextPart)]
     if not texts and result.structured_content is not None:  # otherwise the text repeats it
