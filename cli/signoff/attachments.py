@@ -2,6 +2,7 @@
 
 import base64
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,17 +12,19 @@ from signoff.errors import UsageError
 from signoff.values import Json, Obj, map_text
 
 MAX_BYTES = 10 << 20
-_LONG = 64  # Base64 of this length is in no other text by chance
+_DISTINCTIVE_LENGTH = 64  # Base64 of this length is in no other text by chance
 
 
 @dataclass(frozen=True)
 class Attachment:
+    """A file to send. Its content is read when it is first needed."""
+
     path: Path
     size: int
 
     @classmethod
     def of(cls, path: Path) -> "Attachment":
-        """Raises UsageError for a file that cannot be sent. It is read only when it is."""
+        """The attachment for a file. Raises UsageError if the file cannot be sent."""
         if not (os.access(path, os.R_OK) and path.is_file()):
             raise UsageError(f"cannot attach {path}: there is no such file, or it cannot be read")
         size = path.stat().st_size
@@ -32,7 +35,7 @@ class Attachment:
 
     @classmethod
     def kept(cls, name: str, encoded: str) -> "Attachment":
-        """One that was sent earlier, whose file may be gone."""
+        """An attachment that was sent earlier, whose file may be gone."""
         attachment = cls(Path(name), len(base64.b64decode(encoded)))
         vars(attachment)["encoded"] = encoded
         return attachment
@@ -54,11 +57,7 @@ class Attachment:
 
     def as_part(self) -> Obj:
         """An AG-UI content part."""
-        import mimetypes  # here, to keep it out of start-up
-
-        media_type, compression = mimetypes.guess_type(self.path)
-        if compression or not media_type:
-            media_type = "application/octet-stream"
+        media_type = _media_type(self.path)
         medium = media_type.partition("/")[0]
         return {
             "type": medium if medium in ("image", "audio", "video") else "document",
@@ -67,13 +66,23 @@ class Attachment:
         }
 
 
+def _media_type(path: Path) -> str:
+    import mimetypes  # here, to keep it out of start-up
+
+    media_type, compression = mimetypes.guess_type(path)
+    if sys.platform == "win32":
+        # Python's own table comes first. Programs change the registry: Excel claims `.csv`.
+        media_type = mimetypes.MimeTypes().guess_type(path)[0] or media_type
+    return media_type if media_type and not compression else "application/octet-stream"
+
+
 def without_bytes(value: Json, attachments: Sequence[Attachment]) -> Json:
     """A value with each attachment's name and size in place of its content."""
 
     def replace(text: str) -> str:
         for each in attachments:
             is_whole = text.rpartition("base64,")[2] == each.encoded
-            if is_whole or len(each.encoded) >= _LONG:
+            if is_whole or len(each.encoded) >= _DISTINCTIVE_LENGTH:
                 text = text.replace(each.encoded, f"[{each.label}]")
         return text
 

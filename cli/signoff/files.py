@@ -3,7 +3,10 @@
 import json
 import os
 import re
-from contextlib import suppress
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 from uuid import uuid4
@@ -12,6 +15,7 @@ from signoff.errors import Place, UsageError
 
 PARKED = re.compile(rb'"format"\s*:\s*"signoff conversation"')
 LOG = re.compile(rb'^\{"time":"[^"]*","user":')
+_SECONDS_FOR_READERS = 2
 
 
 def starts_like(path: Path, kind: re.Pattern[bytes]) -> bool:
@@ -24,6 +28,7 @@ def starts_like(path: Path, kind: re.Pattern[bytes]) -> bool:
 
 
 def read_text(path: Path, limit: int) -> str:
+    """Read a user's UTF-8 or UTF-16 file of at most `limit` bytes. Raises UsageError."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -37,43 +42,79 @@ def read_text(path: Path, limit: int) -> str:
         raise UsageError("this is not UTF-8 text; save the file as UTF-8", place) from None
 
 
+def relative_path(path: str | Path, start: str | Path = os.curdir) -> Path:
+    """The path as seen from `start`. It is absolute if Windows has the two on different drives."""
+    try:
+        return Path(os.path.relpath(path, start))
+    except ValueError:
+        return Path(path).absolute()
+
+
 def write_atomically(path: Path, text: str, is_private: bool = False) -> None:
-    """Readers see the old file or the new one, never a part.
+    """Write a file so that readers see the old one or the new one, never a part.
 
     A private one can be read by its owner only, and is on the disk when this returns.
     """
+    data = text.encode(errors="backslashreplace")  # as bytes, it is the same on every system
     try:
         if is_stream(path):
-            with path.open("a", encoding="utf-8", errors="backslashreplace") as stream:
-                stream.write(text)
+            with path.open("ab") as stream:
+                stream.write(data)
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{uuid4().hex}.tmp")
-        try:
-            draft.touch(0o600 if is_private else 0o666)
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-            if is_private:
-                _sync(draft)
-            draft.replace(target)
-            if is_private:
-                _sync(target.parent)
-        finally:
-            draft.unlink(missing_ok=True)
+        with _draft_for(target, is_private) as draft:
+            with draft.open("wb") as file:
+                file.write(data)
+                if is_private:
+                    file.flush()
+                    os.fsync(file.fileno())
+            _replace(draft, target)
+        if is_private:
+            _sync_folder(target.parent)
     except OSError as error:
         raise UsageError(f"{path}: cannot be written: {error.strerror}") from None
 
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+@contextmanager
+def _draft_for(target: Path, is_private: bool) -> Iterator[Path]:
+    """An empty file that can be renamed to the target. It is removed if it has not been."""
+    draft = target.with_name(f".{uuid4().hex}.tmp")
+    with ExitStack() as cleanup:
+        if is_private and sys.platform == "win32":
+            # Windows ignores a file's mode. Python gives a folder of this mode an access list for
+            # its owner, which a file inherits and keeps when it is moved out.
+            draft.mkdir(0o700)
+            cleanup.callback(draft.rmdir)
+            draft /= ".tmp"
+        draft.touch(0o600 if is_private else 0o666)
+        cleanup.callback(draft.unlink, missing_ok=True)
+        yield draft
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Rename the draft. Windows refuses while a reader or a virus scanner has either file open."""
+    deadline = time.monotonic() + (_SECONDS_FOR_READERS if sys.platform == "win32" else 0)
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(0.02)
+    draft.replace(target)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Put a folder's list of names on the disk, except on Windows, which cannot open a folder."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def is_stream(path: Path) -> bool:
-    """Whether it is a device, a pipe or this process's own output, which must stay what it is."""
+    """Whether a path is a device, a pipe or this process's own output, which is never replaced."""
     try:
         found = path.stat()
         is_our_output = any(os.path.samestat(found, os.fstat(number)) for number in (1, 2))
@@ -96,6 +137,7 @@ def discard(path: Path) -> None:
 
 
 def write_out(stream: IO[str], text: str) -> None:
+    """Write and flush. If the stream is broken, drop this text and all that follows."""
     try:
         stream.write(text)
         stream.flush()
@@ -104,7 +146,7 @@ def write_out(stream: IO[str], text: str) -> None:
 
 
 def check_writable(path: Path, folder: bool = False) -> None:
-    """Fail now, rather than after the work whose result would go there."""
+    """Raise UsageError if a path cannot be written, before the work whose result goes there."""
     existing = next(each for each in (path, *path.absolute().parents) if each.exists())
     wants_folder = folder or existing != path
     if existing.is_dir() != wants_folder or not os.access(existing, os.W_OK):

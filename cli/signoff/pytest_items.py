@@ -1,19 +1,20 @@
 """Scenario files as pytest tests, for `pytest --signoff`."""
 
 import asyncio
-import fcntl
-import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from hashlib import sha256
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
 
+import psutil
 import pytest
+from filelock import FileLock
 
 from signoff.errors import UsageError
+from signoff.files import relative_path
 from signoff.plugins.loader import PluginLoader
 from signoff.running.runner import run_alone
 from signoff.running.selection import refuse_shared_threads, resolve_all
@@ -25,7 +26,9 @@ from signoff.scenario.resolve import Scenario
 from signoff.scenario.sources import Options, inline
 
 
-class Collecting:
+class ScenarioPlugin:
+    """The pytest plugin that collects scenario files, and holds what their tests share."""
+
     def __init__(self, config: pytest.Config) -> None:
         def path(name: str) -> Path | None:
             return Path(given) if (given := config.getoption(f"signoff_{name}")) else None
@@ -54,26 +57,30 @@ class Collecting:
                 session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-        named = parent.session.isinitpath(file_path) or not file_path.name.startswith(".")
-        if named and file_path.suffix.lower() in SUFFIXES and is_scenario(file_path, self.options):
-            return ScenarioFile.from_parent(parent, path=file_path, collecting=self)
+        is_hidden = file_path.name.startswith(".") and not parent.session.isinitpath(file_path)
+        is_yaml = file_path.suffix.lower() in SUFFIXES
+        if is_yaml and not is_hidden and is_scenario(file_path, self.options):
+            return ScenarioFile.from_parent(parent, path=file_path, plugin=self)
         return None
 
 
 class ScenarioFile(pytest.File):
-    def __init__(self, *, collecting: Collecting, **node: Any) -> None:
+    """A scenario file, with a test for each of its cases."""
+
+    def __init__(self, *, plugin: ScenarioPlugin, **node: Any) -> None:
         super().__init__(**node)
-        self.collecting = collecting
+        self.plugin = plugin
 
     def collect(self) -> Iterator[pytest.Item]:
-        collecting, options = self.collecting, self.collecting.options
+        plugin, options = self.plugin, self.plugin.options
         try:
             is_named = self.session.isinitpath(self.path)
-            sources = read_if_scenario(Path(os.path.relpath(self.path)), options, is_named)
+            sources = read_if_scenario(relative_path(self.path), options, is_named)
             refuse_shared_threads(sources, options)
-            scenarios = collecting.runner.run(resolve_all(sources, options, collecting.loader))
-            for scenario in () if options.offline else scenarios:
-                require_url(scenario)
+            scenarios = plugin.runner.run(resolve_all(sources, options, plugin.loader))
+            if not options.offline:
+                for scenario in scenarios:
+                    require_url(scenario)
         except UsageError as error:
             raise self.CollectError(for_log(str(error))) from None
         for source, scenario in zip(sources, scenarios, strict=True):
@@ -85,21 +92,19 @@ class ScenarioFile(pytest.File):
 
 
 class ScenarioItem(pytest.Item):
+    """The test that runs one scenario."""
+
     def __init__(self, *, scenario: Scenario, file: ScenarioFile, **node: Any) -> None:
         super().__init__(**node)
-        self._scenario, self._collecting = scenario, file.collecting
+        self._scenario, self._plugin = scenario, file.plugin
 
     def runtest(self) -> None:
-        scenario, session = (
-            self._scenario,
-            Session(self._collecting.options, self._collecting.make_transport),
-        )
+        scenario, plugin = self._scenario, self._plugin
+        session = Session(plugin.options, plugin.make_transport)
         with ExitStack() as locks:
             for resource in shared_resources(scenario):
-                locks.enter_context(_taking_turns(resource))
-            result = explain_withheld(
-                scenario, self._collecting.runner.run(run_alone(scenario, session))
-            )
+                locks.enter_context(_lock_for(resource))
+            result = explain_withheld(scenario, plugin.runner.run(run_alone(scenario, session)))
         if result.warnings:
             self.add_report_section("call", "warnings", for_log("\n".join(result.warnings)))
         if not result.passed:
@@ -114,10 +119,8 @@ class ScenarioItem(pytest.Item):
         return self.path, 0, f"scenario {self.name}"
 
 
-@contextmanager
-def _taking_turns(resource: str) -> Iterator[None]:
-    """xdist's workers are processes, so they take turns by a lock on a file."""
-    name = f"signoff-{os.getuid()}-{sha256(resource.encode()).hexdigest()[:16]}.lock"
-    with Path(gettempdir(), name).open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+def _lock_for(resource: str) -> FileLock:
+    """The lock by which xdist's workers, which are processes, take turns with a resource."""
+    user = psutil.Process().username()  # another user's lock file could not be opened
+    digest = sha256(f"{user} {resource}".encode()).hexdigest()[:16]
+    return FileLock(Path(gettempdir(), f"signoff-{digest}.lock"))

@@ -18,9 +18,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("signoff"):
-        from signoff.pytest_items import Collecting
+        from signoff.pytest_items import ScenarioPlugin
 
-        config.pluginmanager.register(Collecting(config))
+        config.pluginmanager.register(ScenarioPlugin(config))
 
 
 @pytest.fixture

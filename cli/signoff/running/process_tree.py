@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from contextlib import suppress
 
@@ -11,18 +12,20 @@ _GRACE_SECONDS = 5
 
 
 class ProcessTree:
-    """The processes in the root's session, those with `mark` in their environment, and children.
+    """The processes that one command started.
 
-    The mark finds a daemon, which has left both its session and its parent.
+    They are those in the root's session, those with the variable `marker` in their environment,
+    and the children of both. The marker finds a daemon, which has left its session and its parent.
+    Windows has no such sessions, and gives the names of variables in upper case.
     """
 
-    def __init__(self, root_id: int, mark: str) -> None:
-        self._root_id, self._mark = root_id, mark
-        self._born = psutil.Process().create_time()
+    def __init__(self, root_id: int, marker: str) -> None:
+        self._root_id, self._marker = root_id, marker
+        self._our_start_time = psutil.Process().create_time()
         self._members: set[psutil.Process] = set()
 
     def running(self) -> list[psutil.Process]:
-        """Those that have not ended. One found earlier counts even if its parent has gone."""
+        """The processes that have not ended. One found earlier counts even as an orphan."""
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
                 if process not in self._members and self._belongs(process):
@@ -30,7 +33,10 @@ class ProcessTree:
         return list(filter(_is_running, self._members))
 
     def stop(self) -> None:
-        """Ask them all to end, and kill those that have not after a few seconds."""
+        """Ask them all to end, and kill those that have not after a few seconds.
+
+        On Windows, psutil's request to end is itself a kill.
+        """
         deadline = time.monotonic() + _GRACE_SECONDS
         try:
             for process in self.running():
@@ -39,16 +45,19 @@ class ProcessTree:
             while self.running() and time.monotonic() < deadline:
                 time.sleep(0.02)
         finally:
-            with suppress(OSError):  # the group at one stroke, so that none of it forks meanwhile
-                os.killpg(self._root_id, signal.SIGKILL)
+            if sys.platform != "win32":
+                with suppress(OSError):  # the whole group at once, so that none of it forks
+                    os.killpg(self._root_id, signal.SIGKILL)
             for process in self.running():
                 with suppress(psutil.Error):
                     process.kill()
 
     def _belongs(self, process: psutil.Process) -> bool:
-        if process.create_time() < self._born:  # older than signoff, so it is someone else's
+        if process.create_time() < self._our_start_time:  # so it is someone else's
             return False
-        return os.getsid(process.pid) == self._root_id or self._mark in process.environ()
+        if sys.platform != "win32" and os.getsid(process.pid) == self._root_id:
+            return True
+        return self._marker in process.environ()
 
 
 def _is_running(process: psutil.Process) -> bool:

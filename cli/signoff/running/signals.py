@@ -1,4 +1,4 @@
-"""Ctrl-C and its relatives as an orderly cancellation."""
+"""Turning Ctrl-C and the other stop signals into an orderly cancellation."""
 
 import asyncio
 import signal
@@ -9,12 +9,17 @@ from signoff.errors import InterruptionError
 
 _T = TypeVar("_T")
 
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
-"""Left to themselves, these end the process at once, with the terminal as it happens to be."""
+STOP_SIGNALS = tuple(
+    each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
+)
+"""The signals that ask a process to end. Only POSIX has SIGHUP, and only Windows has SIGBREAK.
+
+Unhandled, they end it at once, with the terminal as it happens to be.
+"""
 
 
 async def unless_interrupted(work: Coroutine[Any, Any, _T]) -> _T:
-    """The work's result. If a signal comes, it cleans up, and InterruptionError is raised."""
+    """Run the work and give its result. Raises InterruptionError if a signal cancelled it."""
     results: list[_T] = []
 
     async def keep_result() -> None:
@@ -39,8 +44,8 @@ async def until_interrupted(work: Coroutine[Any, Any, object], *more: signal.Sig
 
     # A signal that was ignored on purpose, as by nohup, stays ignored. One that an outer call
     # handles is left to it, so that it stops all of that work and not only this part.
-    numbers = [signal.SIGINT, *(n for n in more if signal.getsignal(n) is signal.SIG_DFL)]
-    before = {number: signal.signal(number, stop) for number in numbers}
+    unhandled = [number for number in more if signal.getsignal(number) is signal.SIG_DFL]
+    old_handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, *unhandled)}
     try:
         await task
     except asyncio.CancelledError:
@@ -48,6 +53,6 @@ async def until_interrupted(work: Coroutine[Any, Any, object], *more: signal.Sig
             raise
         return False
     finally:
-        for number, handler in before.items():
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)
     return True

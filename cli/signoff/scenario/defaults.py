@@ -2,9 +2,11 @@
 
 import os
 import stat
+import sys
 from pathlib import Path
 
 from signoff.errors import UsageError
+from signoff.files import relative_path
 from signoff.scenario.definitions import Variables, definitions_in
 from signoff.scenario.document import Document
 from signoff.scenario.format import Parameters, Settings
@@ -27,7 +29,7 @@ class Defaults:
         self._for_folder: dict[str, list[Source[Settings]]] = {}
 
     def for_folder(self, folder: str) -> list[Source[Settings]]:
-        """Those that apply to the scenarios in a folder, the nearest first."""
+        """The files that apply to the scenarios in a folder, the nearest first."""
         if self._given:
             return self._given
         if folder not in self._for_folder:
@@ -37,7 +39,7 @@ class Defaults:
 
     def _in(self, folder: Path) -> list[Source[Settings]]:
         if folder not in self._in_folder:
-            paths = [Path(os.path.relpath(folder / name)) for name in CONFIG_NAMES]
+            paths = [relative_path(folder / name) for name in CONFIG_NAMES]
             # A broken link counts, so that its rules do not go missing in silence.
             files = [path for path in paths if os.path.lexists(path)]
             if len(files) > 1:
@@ -65,7 +67,16 @@ def _folders_to_search(folder: str, current: Path) -> list[Path]:
         if current.is_relative_to(parent):
             break
         # Anyone can put a file in a folder like /tmp, and this one can load plugins.
-        is_shared = parent.stat().st_mode & stat.S_ISVTX
-        if not is_shared or parent.is_relative_to(current):
+        if parent.is_relative_to(current) or not _is_shared(parent):
             folders.append(parent)
     return list(dict.fromkeys([*folders, current]))
+
+
+def _is_shared(folder: Path) -> bool:
+    """Whether a folder is one in which every user may create files."""
+    if sys.platform != "win32":
+        return bool(folder.stat().st_mode & stat.S_ISVTX)
+    # Windows has no bit for it, so these are the folders that it sets up that way.
+    named = [Path(os.environ[name]) for name in ("PUBLIC", "PROGRAMDATA") if name in os.environ]
+    system_temp = Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "Temp")
+    return folder in (*named, system_temp, Path(folder.anchor))

@@ -1,7 +1,10 @@
-"""JSON as YAML and back, so that a text of several lines can be edited as text."""
+"""Editing arguments: the editor's command, and JSON as YAML so that long texts stay readable."""
 
 import json
+import shlex
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import yaml
 
@@ -9,8 +12,19 @@ from signoff.sanitize import visible
 from signoff.values import Json, parse, same
 
 
+def command_to_open(program: str, path: Path) -> str:
+    """The shell command that opens a file in an editor or a pager, such as `code --wait`."""
+    if sys.platform == "win32":
+        is_a_bare_path = Path(program).is_file()  # it may have spaces, as in `Program Files`
+        return f'"{program}" "{path}"' if is_a_bare_path else f'{program} "{path}"'
+    command = f"{program} {shlex.quote(str(path))}"
+    needs_its_shell = bool(set(program) & set(";&|("))
+    # With `exec`, a signal reaches the program and not only its shell.
+    return command if needs_its_shell else f"exec env {command}"
+
+
 def as_yaml(json_text: str) -> str | None:
-    """None if the JSON has no such text, or if YAML would change it."""
+    """The JSON as YAML. None if it has no text of several lines, or if YAML would change it."""
     with suppress(ValueError):
         value = parse(json_text)
         if isinstance(value, dict | list) and _has_text_block(value):
@@ -21,7 +35,7 @@ def as_yaml(json_text: str) -> str | None:
 
 
 def as_json(yaml_text: str) -> str:
-    """Raises ValueError if the text is not YAML."""
+    """The YAML as JSON. Raises ValueError if the text is not YAML."""
     with suppress(ValueError):
         parse(yaml_text)
         return yaml_text
@@ -43,7 +57,7 @@ def _has_text_block(value: Json) -> bool:
 
 
 def _dump(value: Json, indent: str) -> str:
-    """Not PyYAML's dumper, which escapes a whole text for one tab or trailing space."""
+    """A value as YAML. PyYAML's dumper would escape a whole text for one tab or trailing space."""
     deeper = f"{indent}  "
     if not _has_text_block(value):
         return " " + visible(json.dumps(value, ensure_ascii=False))
@@ -62,7 +76,7 @@ def _key(name: str) -> str:
 
 
 def _node_as_json(node: yaml.Node) -> str:
-    """Only JSON's own words and numbers have a type, so `no` and `12:30` stay text."""
+    """A node as JSON. Only JSON's own words and numbers have a type, so `no` stays text."""
     if isinstance(node, yaml.MappingNode):
         # Built as text, so that a repeated key is still there for the caller to refuse.
         pairs = (f"{json.dumps(str(key.value))}: {_node_as_json(item)}" for key, item in node.value)

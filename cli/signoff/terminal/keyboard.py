@@ -3,7 +3,6 @@
 import asyncio
 import signal
 import sys
-import termios
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import NoReturn
@@ -120,7 +119,7 @@ async def confirm(question: str) -> bool:
 
 
 async def _interrupt() -> NoReturn:
-    """In raw mode Ctrl-C is a key. Make it the signal again, and wait to be cancelled."""
+    """Raise SIGINT and wait to be cancelled. In raw mode, Ctrl-C is only a key."""
     signal.raise_signal(signal.SIGINT)
     while True:
         await asyncio.sleep(1)
@@ -133,10 +132,16 @@ def _leave_unanswered() -> NoReturn:
 @contextmanager
 def silenced() -> Iterator[None]:
     """Keep keys typed ahead from being echoed into the streaming reply."""
-    mode = termios.tcgetattr(sys.stdin)
-    termios.tcsetattr(sys.stdin, termios.TCSANOW, [*mode[:3], mode[3] & ~termios.ECHO, *mode[4:]])
-    try:
-        yield
-    finally:
-        with suppress(termios.error):  # the terminal may be gone
-            termios.tcsetattr(sys.stdin, termios.TCSANOW, mode)
+    if sys.platform == "win32":
+        yield  # its console echoes keys only while a program reads them
+    else:
+        import termios  # prompt_toolkit's raw mode would also turn Ctrl-C into a key
+
+        mode = termios.tcgetattr(sys.stdin)
+        without_echo = [*mode[:3], mode[3] & ~termios.ECHO, *mode[4:]]
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, without_echo)
+        try:
+            yield
+        finally:
+            with suppress(termios.error):  # the terminal may be gone
+                termios.tcsetattr(sys.stdin, termios.TCSANOW, mode)

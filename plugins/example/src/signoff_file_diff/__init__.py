@@ -49,6 +49,8 @@ def signoff_handlers(settings: Settings) -> list[signoff.Handler]:
     def write_file(call: signoff.Call, context: signoff.Context) -> WriteFile | None:
         if (block := WriteFile.claim(call, context)) is None:
             return None
+        if Path(block.args.path).drive not in ("", root.drive):
+            return None  # to resolve //host/share, Windows would connect to that host
         try:
             file = (root / block.args.path).resolve()
             if not file.is_relative_to(root):  # the agent chose this path

@@ -1,6 +1,7 @@
 """An MCP server's tools as UI actions, each behind an approval."""
 
 import shlex
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -29,7 +30,13 @@ class Settings(BaseModel, extra="forbid"):
     @field_validator("command", mode="before")
     @classmethod
     def _split_words(cls, command: object) -> object:
-        return shlex.split(command) if isinstance(command, str) else command
+        if not isinstance(command, str):
+            return command
+        lexer = shlex.shlex(command, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        if sys.platform == "win32":
+            lexer.escape = ""  # a backslash is part of a path there
+        return list(lexer)
 
     @model_validator(mode="after")
     def _names_one_server(self) -> Self:
@@ -57,8 +64,8 @@ class Toolkit:
                 raise signoff.ToolError(error.message) from error
             raise self.log.failure(error) from error
         if result.is_error:
-            words = [each.text for each in result.content if each.type == "text"]
-            raise signoff.ToolError("\n".join(words) or "The tool failed, and did not say why.")
+            texts = [each.text for each in result.content if each.type == "text"]
+            raise signoff.ToolError("\n".join(texts) or "The tool failed, and did not say why.")
         return content_of(result)
 
 

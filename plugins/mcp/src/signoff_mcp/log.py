@@ -40,7 +40,10 @@ class Log:
 def open_log(path: Path | None) -> Iterator[Log]:
     """Start the log afresh at `path`, or in a temporary file."""
     with ExitStack() as stack:
-        path = path or Path(stack.enter_context(TemporaryDirectory()), "log")
+        if path is None:
+            # Windows cannot delete the file while a child of the server still has it open.
+            folder = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+            path = Path(folder, "log")
         file = stack.enter_context(path.open("w+", encoding="utf-8"))
         handler = logging.StreamHandler(file)
         for logger in map(logging.getLogger, _LOGGERS):
