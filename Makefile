@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test check interop mutants bench format recordings tables shapes screenshot
+.PHONY: demo test check interop mutants bench format recordings tables commands shapes screenshot
 
 demo: $(READY)
 	$(BIN)/signoff demo
@@ -39,6 +39,9 @@ recordings: $(READY)
 
 tables: $(READY)
 	$(BIN)/python -m tests.interop.tables
+
+commands: $(READY)
+	$(BIN)/python -m tests.support.command_reference
 
 shapes: $(READY)
 	$(BIN)/python -m tests.support.shapes

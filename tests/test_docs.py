@@ -40,7 +40,7 @@ ALWAYS_RUN = {
 WITH_OUTPUT = {page.stem for page in (ROOT / "docs").glob("*.md") if blocks(page, "console")}
 # The tutorial installs Pydantic AI, so tests/interop/test_tutorial.py runs it.
 RUNNABLE = sorted((ALWAYS_RUN | WITH_OUTPUT) - {"tutorial"})
-TYPED = ["dialects", "plugins", "renderers"]
+TYPED = ["dialects", "parking", "plugins", "python", "renderers"]
 
 
 @pytest.mark.parametrize("page", RUNNABLE)
