@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from signoff.commands import audit, chat, check, plugins, resume, run, serve
+from signoff.commands import audit, chat, check, demo, pending, plugins, resume, run, serve
 from signoff.commands.help import GroupedCommand
 from signoff.errors import InternalError, InterruptionError, SignoffError
 from signoff.sanitize import for_log
@@ -18,10 +18,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    run.demo,
+    demo.demo,
     run.run,
     chat.chat,
-    resume.pending,
+    pending.pending,
     resume.resume,
     audit.audit,
     serve.serve,
@@ -50,7 +50,7 @@ def _signoff(
 
 
 def main() -> None:
-    """The one place where an error becomes a message and an exit code."""
+    """Run the command line. This is the one place where an error becomes an exit code."""
     # Nearly all that start-up creates stays to the end, and a run makes few cycles.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):

@@ -1,62 +1,73 @@
-"""What `chat` and `resume` do around a conversation: the chat line or one turn, and `--json`."""
+"""The work of `signoff chat`: open a conversation, then run the chat line or send one message."""
 
-import asyncio
 import sys
-import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from typer import Exit
-
-from signoff.results.model import Report
-from signoff.running.runner import result_of
-from signoff.running.signals import unless_interrupted
-from signoff.sanitize import for_log
+from signoff.commands.conversation_job import ConversationJob, show_notes
+from signoff.commands.flags import person_is_there
+from signoff.errors import UsageError
+from signoff.files import check_writable
+from signoff.plugins.loader import PluginLoader
+from signoff.running.session import Session
+from signoff.scenario.chatting import chat_setup
+from signoff.scenario.sources import Options
 from signoff.terminal.chat_session import ChatSession
 
 
-def converse(
-    work: Callable[[Report], Coroutine[Any, Any, int]],
-    json: Path | None,
-    inputs: Sequence[Path | None],
-) -> None:
-    """Do the work, and exit with its code. `inputs` are files that no report may replace."""
-    exit_code = 0
-    with _reporting(json, [each for each in inputs if each]) as report:
-        exit_code = asyncio.run(unless_interrupted(work(report)))
-    raise Exit(max(exit_code, report.exit_code))
-
-
-async def play_and_report(
-    chat: ChatSession, steps: Sequence[Callable[[], Awaitable[object]]], report: Report
-) -> int:
-    """Play turns until one fails, and give the exit code."""
-    started, exit_code = time.monotonic(), 0
-    try:
-        for step in steps:
-            if exit_code := await chat.play(step):
-                break
-        exit_code = max(exit_code, await chat.finish())
-    finally:
-        report.seconds = round(time.monotonic() - started, 4)
-        report.scenarios.append(result_of(chat.run.scenario, chat.run, chat.errors, report.seconds))
-    return exit_code
-
-
-def show_notes(notes: Sequence[str]) -> None:
-    for note in notes:
-        print(for_log(note), file=sys.stderr)
-
-
-@contextmanager
-def _reporting(json: Path | None, inputs: Sequence[Path]) -> Iterator[Report]:
-    if json is None:
-        yield Report()
+def check_flags(message: str | None, save: Path | None, park: Path | None) -> None:
+    """Refuse a chat that nobody could type into, or that could not be saved."""
+    if message is None and not person_is_there():
+        raise UsageError("chat needs a terminal and no CI variable. Elsewhere, use -m TEXT")
+    if save is None:
         return
-    from signoff.commands.job import Job
-    from signoff.commands.report_files import Inputs, claim_report_files
+    check_writable(save)
+    # The chat line asks before it overwrites a file, but -m has no chance to.
+    would_overwrite = message is not None and save.exists()
+    is_the_parked_file = park is not None and park.resolve() == save.resolve()
+    if would_overwrite or is_the_parked_file:
+        raise UsageError(f"{save} exists, and is not overwritten. Choose another name")
 
-    with Job(claim_report_files(json, None, None, None, Inputs(inputs))) as job:
-        yield job.report
+
+async def run_chat(
+    job: ConversationJob,
+    options: Options,
+    message: str | None,
+    save: Path | None,
+    park: Path | None,
+) -> int:
+    """Hold the conversation, and return the exit code."""
+    async with _open_chat(options, save, park) as chat:
+        if message is None:
+            from signoff.terminal.chat import ChatLoop
+
+            await ChatLoop(chat).run()
+            return await chat.finish()
+        exit_code = await job.play(chat, [partial(chat.run.conversation.send, message)])
+        if save and exit_code == 0:
+            chat.save(save)
+        return exit_code
+
+
+@asynccontextmanager
+async def _open_chat(
+    options: Options, save: Path | None, park: Path | None
+) -> AsyncIterator[ChatSession]:
+    attended = person_is_there()
+    async with AsyncExitStack() as stack:
+        loader = await stack.enter_async_context(PluginLoader())
+        scenario, sources, notes = await chat_setup(options, loader, attended)
+        if not scenario.url:
+            raise UsageError("give the agent's URL, or `demo` for the built-in one")
+        show_notes(notes)
+        session = await stack.enter_async_context(Session(options, watched=sys.stdout.isatty()))
+        parked = None
+        if park:
+            from signoff.parking import parked_run
+
+            parking = parked_run.park(park, session, scenario, sources)
+            parked = await stack.enter_async_context(parking)
+        async with ChatSession(session, scenario, sources, save, attended, parked) as chat:
+            yield chat

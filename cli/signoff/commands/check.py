@@ -1,4 +1,4 @@
-"""`signoff check` and `signoff schema`."""
+"""`signoff check` and `signoff schema`: validating scenario files without running them."""
 
 from signoff.commands import flags
 
@@ -25,19 +25,19 @@ def check(
     from signoff.scenario.sources import Options
     from signoff.values import plural
 
-    given = flags.settings(url, headers, plugins, dialect, agent=agent)
-    options = Options.load(given, config, policy, variables=variables or ())
+    settings = flags.settings(url, headers, plugins, dialect, agent=agent)
+    options = Options.load(settings, config, policy, variables=variables or ())
     sources = select(paths, options, Filter())
 
-    async def resolved() -> list[Scenario]:
+    async def resolve_with_plugins() -> list[Scenario]:
         async with PluginLoader() as loader:
             return await resolve_all(sources, options, loader)
 
-    scenarios = asyncio.run(unless_interrupted(resolved()))
+    scenarios = asyncio.run(unless_interrupted(resolve_with_plugins()))
     for scenario in scenarios:
         for withheld in scenario.withheld:
             print(for_log(f"note: for {scenario.file}, {withheld}"))
-    without_url = sum(not (scenario.url or scenario.skip) for scenario in scenarios)
+    without_url = sum(1 for scenario in scenarios if not scenario.url and not scenario.skip)
     note = f" {without_url} of them will need --url." if without_url else ""
     print(f"{plural(len(scenarios), 'scenario')} checked: no problems.{note}")
 

@@ -1,9 +1,8 @@
-"""The flags that commands share, and how they are read."""
+"""The flags that several commands share, and the settings that they stand for."""
 
 from __future__ import annotations
 
 import os
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -196,6 +195,7 @@ def settings(
     timeout: float | None = None,
     **others: object,
 ) -> Source[Settings]:
+    """The flags as a source of settings, which takes precedence over any file."""
     from signoff.scenario.document import Document
     from signoff.scenario.sources import inline
 
@@ -213,30 +213,7 @@ def settings(
     )
 
 
-def shard(text: str) -> tuple[int, int]:
-    numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
-    if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
-        raise UsageError(f"--shard takes I/N with I from 1 to N, such as 2/4, not {text}")
-    return int(numbers[1]), int(numbers[2])
-
-
-def min_pass(text: str | None, repeat: int) -> int | None:
-    """A count of repeats, from a count, a percentage or a fraction."""
-    from fractions import Fraction
-    from math import ceil
-
-    if text is None:
-        return None
-    if number := re.fullmatch(r"(\d{0,9}\.?\d{1,9})(%?)", text):
-        amount = Fraction(number[1]) / (100 if number[2] else 1)
-        count = int(amount) if text.isdigit() else ceil(amount * repeat)
-        if 1 <= count <= repeat:
-            return count
-    raise UsageError(
-        f"--min-pass takes a count from 1 to --repeat, or a share such as 80%, not {text}"
-    )
-
-
 def person_is_there() -> bool:
+    """Whether someone can be asked: input and output are a terminal, and this is not CI."""
     at_a_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     return at_a_terminal and not os.environ.get("CI")

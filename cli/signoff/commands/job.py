@@ -1,4 +1,4 @@
-"""What `run` and `audit` do around their work: the user's server, signals and reports."""
+"""What surrounds a command's work: plugins, the `--start` server, signals and reports."""
 
 import asyncio
 import gc
@@ -6,24 +6,17 @@ import sys
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack
-from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from signoff.commands.log import Log
-from signoff.commands.report_files import STDOUT, ReportFile, take_stdout
+from signoff.commands.report_files import ReportFile
+from signoff.commands.report_writer import ReportWriter
 from signoff.errors import (
     InternalError,
     InterruptionError,
     SignoffError,
     TransportError,
-    UsageError,
-    did_you_mean,
 )
-from signoff.files import write_atomically, write_out
-from signoff.plugin_calls import wrap_plugin_errors
 from signoff.plugins.loader import PluginLoader
-from signoff.plugins.parts import Reporter
-from signoff.plugins.registry import built_in_plugins
 from signoff.redaction import Redactor
 from signoff.results.model import Problem, Report, redacted
 from signoff.running.selection import each, resolve_all
@@ -39,7 +32,7 @@ _T = TypeVar("_T")
 
 
 class Job:
-    """One `run` or `audit`. Its reports are written however the `with` block ends."""
+    """One invocation of a command. Its reports are written however the `with` block ends."""
 
     def __init__(
         self,
@@ -49,9 +42,7 @@ class Job:
     ) -> None:
         self.report = Report()
         self._start, self._start_timeout = start, start_timeout
-        self._files = [(file.reporter, file.path) for file in files]
-        self._stdout = take_stdout() if any(file.path == STDOUT for file in files) else None
-        self._reporters: dict[str, Reporter] = dict(built_in_plugins().reporters)
+        self._writer = ReportWriter(files)
         self._scenarios: Sequence[Scenario] = ()
         self._redactor = Redactor()
         self._loader = PluginLoader()
@@ -69,14 +60,9 @@ class Job:
         if isinstance(error, SignoffError):
             self.fail(error)
         self._stop_plugins()
-        if not isinstance(error, SignoffError | None):
+        if not isinstance(error, SignoffError | None):  # such as SystemExit, which is let through
             return False
-        for name, path in reversed(self._files):  # JSON last, so that it tells of any that failed
-            if name in self._reporters:
-                self._write(self._reporters[name], path)
-        for reporter in self._reporters.values():
-            if reporter.automatic:
-                self._write(reporter, None)
+        self._writer.write_all(self.report, on_error=self.fail)
         return True
 
     def resolve(self, sources: Sequence[Source[ScenarioSpec]], options: Options) -> list[Scenario]:
@@ -88,34 +74,28 @@ class Job:
         return self._runner.run(unless_interrupted(step))
 
     def prepare(self, scenarios: Sequence[Scenario], session: Session) -> None:
-        """The last checks before anything is sent."""
+        """Make the last checks before anything is sent."""
         self._scenarios, self._redactor = scenarios, session.redactor
-        for plugins in reversed(dict.fromkeys(scenario.plugins for scenario in scenarios)):
-            declared = [
-                part for plugin in plugins.declared for part in plugins.parts(plugin, "reporters")
-            ]
-            self._reporters |= {reporter.name: reporter for reporter in reversed(declared)}
-        for name, _ in self._files:
-            if scenarios and name not in self._reporters:
-                raise UsageError(
-                    f"no reporter is named `{name}`{did_you_mean(name, self._reporters)}"
-                )
+        self._writer.find_reporters(scenarios)
         if not session.options.offline:
             each(require_url, scenarios)
 
     def perform(self, session: Session, work: Callable[[], Awaitable[None]]) -> None:
+        """Do the timed work, with the session open and the `--start` server running."""
         # All that is loaded by now stays to the end, so the collector need not look at it again.
         gc.freeze()
         started = time.monotonic()
         try:
             self.wait_for(self._perform(session, work))
         except InterruptionError as error:
-            if not any(problem.kind == error.kind for problem in self.report.problems):
+            is_reported = any(problem.kind == error.kind for problem in self.report.problems)
+            if not is_reported:
                 self.report.problems.append(Problem.of(error))
         finally:
             self.report.seconds = round(time.monotonic() - started, 4)
 
     def fail(self, error: SignoffError) -> None:
+        """Print an error, and add it to the report."""
         problem = redacted(Problem.of(error), self._redactor)
         self.report.problems.append(problem)
         print(for_log(problem.message), file=sys.stderr)
@@ -133,11 +113,12 @@ class Job:
                 server = await stack.enter_async_context(launch)
             await stack.enter_async_context(session)
             await work()
-            if server and self.report.exit_code == TransportError.exit_code and server.last_words():
-                self.fail(TransportError(f"the output of --start ends with:{server.last_words()}"))
+            had_transport_error = self.report.exit_code == TransportError.exit_code
+            if server and had_transport_error and (output := server.last_words()):
+                self.fail(TransportError(f"the output of --start ends with:{output}"))
 
     def _stop_plugins(self) -> None:
-        """Before the reports are written, so that they tell of a plugin that fails to stop."""
+        """Stop the plugins before the reports are written, so that those tell of any failure."""
         try:
             failures = self.wait_for(self._loader.close()) if self._loader.is_open else []
         except (InterruptionError, KeyboardInterrupt):
@@ -146,16 +127,3 @@ class Job:
             self._runner.close()
         for failure in failures:
             self.fail(failure)
-
-    def _write(self, reporter: Reporter, path: Path | None) -> None:
-        try:
-            with wrap_plugin_errors(f"the reporter {reporter.name}"):
-                text = "" + reporter.render(self.report)  # anything but text fails here, by name
-            if path == STDOUT and self._stdout:
-                write_out(self._stdout, text)
-            elif path:
-                write_atomically(path, text)
-            else:
-                Log().write(text)
-        except SignoffError as error:
-            self.fail(error)

@@ -1,4 +1,4 @@
-"""`signoff plugins` and `signoff plugins new`."""
+"""`signoff plugins` and `signoff plugins new`: list the plugins, or start a new one."""
 
 from pathlib import Path
 from typing import Annotated
@@ -35,8 +35,8 @@ def plugins(
     from signoff.scenario.sources import Options, inline
 
     options = Options.load(flags.settings(plugins=plugins), config)
-    own = read_cases(scenario, options)[0] if scenario else inline("plugins")
-    sources = sources_for(own, options)
+    source = read_cases(scenario, options)[0] if scenario else inline("plugins")
+    sources = sources_for(source, options)
 
     async def show() -> None:
         async with PluginLoader() as loader:

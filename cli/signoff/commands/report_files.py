@@ -22,6 +22,8 @@ STDOUT = Path("-")
 
 @dataclass(frozen=True)
 class ReportFile:
+    """Where one reporter's text goes, and the flag that asked for it."""
+
     reporter: str
     path: Path
     flag: str
@@ -69,7 +71,7 @@ def claim_report_files(
 
 
 def take_stdout() -> IO[str]:
-    """Standard output, for a report alone. All else goes to standard error from now on.
+    """Reserve standard output for a report. All else goes to standard error from now on.
 
     The descriptor itself is moved, and for good, since plugins start programs and print at exit.
     """
@@ -89,6 +91,7 @@ def _refuse_overlaps(files: Sequence[ReportFile]) -> None:
 
 
 def _claim(file: ReportFile, inputs: Inputs) -> None:
+    """Remove the old report, unless the file is one to keep, and check that it can be written."""
     if not is_stream(file.path):
         if reason := _reason_to_keep(file, inputs):
             raise UsageError(
@@ -100,7 +103,10 @@ def _claim(file: ReportFile, inputs: Inputs) -> None:
 
 
 def _reason_to_keep(file: ReportFile, inputs: Inputs) -> str | None:
-    """Decided before any input is loaded, since a report is also written when loading fails."""
+    """Why a report must not replace this file, if there is a reason.
+
+    This is decided before any input is loaded, since a report is also written when loading fails.
+    """
     path = _real(file.path)
     suffixes = {file.path.suffix.lower(), path.suffix.lower()}
     is_yaml = not suffixes.isdisjoint(SUFFIXES)
@@ -121,6 +127,7 @@ def _reason_to_keep(file: ReportFile, inputs: Inputs) -> str | None:
 
 
 def _is_for_recordings(path: Path, folder: Path, scenarios: Sequence[Path]) -> bool:
+    """Whether the path is the recordings' folder, one above it, or a scenario's recording."""
     if folder.is_relative_to(path):
         return True
     if not path.is_relative_to(folder) or path.suffix != ".json":

@@ -1,9 +1,10 @@
-"""`signoff run` and `signoff demo`."""
+"""`signoff run`: its flags, and the choice of scenarios. `suite_job` runs them."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Exit
 
 from signoff.commands import flags
 from signoff.commands.flags import option
@@ -79,10 +80,10 @@ def run(
     with Job(report_files, start, start_timeout) as job:
         if replay and (record or start):
             raise UsageError("--replay needs no server, and goes with neither --record nor --start")
-        suite_options = SuiteOptions(jobs, repeat, flags.min_pass(min_pass, repeat), fail_fast)
-        given = flags.settings(url, headers, plugins, dialect, timeout, agent=agent, log=log)
-        options = Options.load(given, config, policy, auto, replay is not None, variables or ())
-        chosen = Filter(keyword, tags or (), flags.shard(shard))
+        suite_options = SuiteOptions(jobs, repeat, _parse_min_pass(min_pass, repeat), fail_fast)
+        settings = flags.settings(url, headers, plugins, dialect, timeout, agent=agent, log=log)
+        options = Options.load(settings, config, policy, auto, replay is not None, variables or ())
+        chosen = Filter(keyword, tags or (), _parse_shard(shard))
         scenarios = job.resolve(select(paths, options, chosen, repeats=repeat > 1), options)
         make_transport = None
         if record or replay:
@@ -90,42 +91,39 @@ def run(
 
             make_transport = transports_for(find_scenarios(paths, options), record, replay)
         run_suite(job, scenarios, options, suite_options, make_transport, verbose)
-        # One shard may have only skipped scenarios, as long as another has something to run.
-        if all(each.skip for each in scenarios) and all(
-            each.spec.skip for each in select(paths, options, Filter(keyword, tags or ()))
-        ):
-            raise UsageError("every scenario is skipped, so nothing was tested")
+        if all(scenario.skip for scenario in scenarios):
+            # One shard may have only skipped scenarios, as long as another has something to run.
+            of_all_shards = select(paths, options, Filter(keyword, tags or ()))
+            if all(source.spec.skip for source in of_all_shards):
+                raise UsageError("every scenario is skipped, so nothing was tested")
     raise Exit(job.report.exit_code)
 
 
-def demo(
-    scripted: Annotated[bool, Option("--scripted", help="Never ask, even at a terminal.")] = False,
-) -> None:
-    """Run the example scenarios against the built-in agent."""
-    from contextlib import chdir
-    from dataclasses import replace
-    from importlib.resources import files
+def _parse_shard(text: str) -> tuple[int, int]:
+    """`2/4` as (2, 4)."""
+    if found := re.fullmatch(r"(\d{1,9})/(\d{1,9})", text):
+        index, count = int(found[1]), int(found[2])
+        if 1 <= index <= count:
+            return index, count
+    raise UsageError(f"--shard takes I/N with I from 1 to N, such as 2/4, not {text}")
 
-    from signoff.commands.job import Job
-    from signoff.commands.suite_job import run_suite
-    from signoff.running.selection import Filter, select
-    from signoff.running.suite import SuiteOptions
-    from signoff.scenario.plans import TurnPlan
-    from signoff.scenario.sources import Options
 
-    folder = Path(str(files("signoff_scenarios") / "audit")).parent
-    asks = flags.person_is_there() and not scripted
-    with Job() as job:
-        with chdir(folder):  # so that rules are named by their file alone
-            chosen = Filter(tags=["tour"] if asks else [])
-            sources = select(sorted(Path().glob("*.yaml")), Options(), chosen)
-            scenarios = job.resolve(sources, Options())
-        if asks:  # the answers are the person's, so there are no rules and nothing to expect
-            scenarios = [
-                replace(s, rules=(), turns=[TurnPlan(t.say) for t in s.turns]) for s in scenarios
-            ]
-        run_suite(job, scenarios, Options(), SuiteOptions(), make_transport=None, verbose=True)
-    print(
-        "\nNext, talk to this agent with `signoff chat demo`, or to yours with `signoff chat URL`."
+def _parse_min_pass(text: str | None, repeat: int) -> int | None:
+    """How many repeats must pass, from a count (`4`), a percentage (`80%`) or a share (`0.8`)."""
+    if text is None:
+        return None
+    from fractions import Fraction  # exact, where a float would make 7% of 100 repeats need 8
+    from math import ceil
+
+    if found := re.fullmatch(r"(\d{0,9}\.?\d{1,9})(%?)", text):
+        number, percent_sign = found.groups()
+        if text.isdigit():
+            count = int(text)
+        else:
+            share = Fraction(number) / 100 if percent_sign else Fraction(number)
+            count = ceil(share * repeat)
+        if 1 <= count <= repeat:
+            return count
+    raise UsageError(
+        f"--min-pass takes a count from 1 to --repeat, or a share such as 80%, not {text}"
     )
-    raise Exit(job.report.exit_code)

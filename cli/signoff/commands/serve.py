@@ -1,11 +1,14 @@
-"""`signoff serve`."""
+"""`signoff serve`: a local AG-UI endpoint, from recordings or the built-in agent."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from signoff.errors import UsageError
+
+if TYPE_CHECKING:
+    from starlette.applications import Starlette
 
 
 def serve(
@@ -20,28 +23,38 @@ def serve(
     """Serve recordings or the built-in agent on 127.0.0.1."""
     import threading
 
-    from starlette.routing import Route
-
     from signoff.agents.demo import demo_app
-    from signoff.agents.server import application, endpoint, serving
+    from signoff.agents.server import serving
+    from signoff.values import plural
 
     if paths == [Path("demo")]:
-        app, what = demo_app(paced), "the built-in agent"
+        app, description = demo_app(paced), "the built-in agent"
     else:
-        from signoff.plugins.registry import built_in_plugins
-        from signoff.recording.branches import Branches
-        from signoff.recording.format import Recording
-        from signoff.values import plural
-
-        files = [
-            f for path in paths for f in (sorted(path.rglob("*.json")) if path.is_dir() else [path])
-        ]
-        if not files:
-            raise UsageError(f"no recording (.json) was found in {', '.join(map(str, paths))}")
-        reason_keys = {each.reason_key for each in built_in_plugins().dialects if each.reason_key}
-        branches = Branches([Recording.read(file) for file in files], paced, reason_keys)
-        app = application([Route("/{path:path}", endpoint(branches.respond), methods=["POST"])])
-        what = plural(len(files), "recording")
+        files = _find_recordings(paths)
+        app, description = _replay_app(files, paced), plural(len(files), "recording")
     with serving(app, port) as url:
-        print(f"Serving {what} at {url} until Ctrl-C.", flush=True)
+        print(f"Serving {description} at {url} until Ctrl-C.", flush=True)
         threading.Event().wait()
+
+
+def _find_recordings(paths: list[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        files += sorted(path.rglob("*.json")) if path.is_dir() else [path]
+    if not files:
+        raise UsageError(f"no recording (.json) was found in {', '.join(map(str, paths))}")
+    return files
+
+
+def _replay_app(files: list[Path], paced: bool) -> "Starlette":
+    """An app that answers a POST to any path from these recordings."""
+    from starlette.routing import Route
+
+    from signoff.agents.server import application, endpoint
+    from signoff.plugins.registry import built_in_plugins
+    from signoff.recording.branches import Branches
+    from signoff.recording.format import Recording
+
+    reason_keys = {each.reason_key for each in built_in_plugins().dialects if each.reason_key}
+    branches = Branches([Recording.read(file) for file in files], paced, reason_keys)
+    return application([Route("/{path:path}", endpoint(branches.respond), methods=["POST"])])

@@ -1,4 +1,4 @@
-"""A suite as the user sees it: a line for each scenario, cards when asked, and a summary."""
+"""The work of `signoff run` as it is shown: a line for each scenario, cards and a summary."""
 
 import asyncio
 from collections.abc import Sequence
@@ -21,7 +21,8 @@ _VERDICTS: dict[str, tuple[str, Colour]] = {
     "failed": ("FAIL ", "red"),
     "error": ("ERROR", "red"),
 }
-_MOST_WARNINGS = 5
+_MAX_WARNINGS = 5
+_BAR_WIDTH = 20
 
 
 def run_suite(
@@ -32,34 +33,39 @@ def run_suite(
     make_transport: TransportFactory | None,
     verbose: bool,
 ) -> None:
+    """Run the scenarios into the job's report, and print each result as it comes."""
     total = sum(1 if scenario.skip else suite_options.repeat for scenario in scenarios)
-    view = _View(total, suite_options, verbose)
-    session = Session(options, make_transport, view.attend, watched=view.streams and view.attended)
+    view = _SuiteView(total, suite_options, verbose)
+    is_watched = view.is_streaming and view.attended
+    session = Session(options, make_transport, view.attach, watched=is_watched)
     job.prepare(scenarios, session)
     view.show_progress()
     try:
-        job.perform(
-            session, partial(Suite(scenarios, session, suite_options, view.take).run, job.report)
-        )
+        suite = Suite(scenarios, session, suite_options, view.show_result)
+        job.perform(session, partial(suite.run, job.report))
     finally:
         view.log.progress("")
-    view.sum_up(job.report)
+    view.show_summary(job.report)
 
 
-class _View:
+class _SuiteView:
+    """Prints a running suite, and puts its approvals to the person at the terminal."""
+
     def __init__(self, total: int, suite_options: SuiteOptions, verbose: bool) -> None:
         self.log = Log()
         self.attended = person_is_there()
-        self.streams = verbose and suite_options.jobs == 1
+        # Conversations that run side by side would be interleaved, so they are printed afterwards.
+        self.is_streaming = verbose and suite_options.jobs == 1
         self._total, self._suite_options, self._verbose = total, suite_options, verbose
         self._done = self._not_passed = 0
         self._one_card_at_a_time = asyncio.Lock()
-        self._last_asked: object = None
+        self._last_turn_asked: object = None
 
-    def attend(self, run: ScenarioRun) -> None:
+    def attach(self, run: ScenarioRun) -> None:
+        """Follow a scenario that is about to run."""
         if self.attended:
             run.policy.person = partial(self._ask, run)
-        if self.streams:
+        if self.is_streaming:
             from signoff.terminal.painter import Painter
             from signoff.terminal.screen import Screen
 
@@ -67,40 +73,44 @@ class _View:
             painter = Painter(run.scenario.plugins.renderers, run.redactor)
             Screen(painter, run.conversation, echo=True)
 
-    def take(self, result: ScenarioResult) -> None:
+    def show_result(self, result: ScenarioResult) -> None:
         self._done += 1
-        self._not_passed += bool(result.problems)
+        if result.problems:
+            self._not_passed += 1
         if result.status == "skipped":
             self.log.line(("SKIP", "yellow"), f" {result.name}", (f" ({result.skip})", "dim"))
         else:
-            self._show(result)
-        if self.streams:
+            self._show_verdict(result)
+        if self.is_streaming:
             self.log.line()
         self.show_progress()
 
-    def _show(self, result: ScenarioResult) -> None:
+    def _show_verdict(self, result: ScenarioResult) -> None:
         repeats = self._suite_options.repeat
         repeat = f" [{result.repeat}/{repeats}]" if repeats > 1 else ""
         took = f" ({result.seconds:.2f} s)"
         self.log.line(_VERDICTS[result.status], f" {result.name}{repeat}", (took, "dim"))
         if not result.passed:
             self.log.indented(result.explanation)
-        elif self._verbose and not self.streams:
-            self.log.indented("\n".join(f"│ {row}" for t in result.turns for row in t.lines()))
-        for warning in result.warnings[:_MOST_WARNINGS]:
+        elif self._verbose and not self.is_streaming:
+            transcript = [f"│ {line}" for turn in result.turns for line in turn.lines()]
+            self.log.indented("\n".join(transcript))
+        for warning in result.warnings[:_MAX_WARNINGS]:
             self.log.line(("  warning: ", "yellow"), warning.replace("\n", "\n  │ "))
-        if (more := len(result.warnings) - _MOST_WARNINGS) > 0:
+        if (more := len(result.warnings) - _MAX_WARNINGS) > 0:
             self.log.line(f"  … and {more} more warnings, which --json lists")
 
     def show_progress(self) -> None:
-        if not self.streams:
-            filled = 20 * self._done // max(1, self._total)
-            failures = f", {self._not_passed} not passed" if self._not_passed else ""
-            self.log.progress(f"{'━' * filled:─<20} {self._done} of {self._total}{failures}")
+        if self.is_streaming:
+            return
+        filled = _BAR_WIDTH * self._done // max(1, self._total)
+        bar = ("━" * filled).ljust(_BAR_WIDTH, "─")
+        failures = f", {self._not_passed} not passed" if self._not_passed else ""
+        self.log.progress(f"{bar} {self._done} of {self._total}{failures}")
 
-    def sum_up(self, report: Report) -> None:
+    def show_summary(self, report: Report) -> None:
         log = self.log
-        if not self.streams:
+        if not self.is_streaming:
             log.line()
         for rate in report.pass_rates:
             log.line(
@@ -115,12 +125,13 @@ class _View:
     async def _ask(
         self, run: ScenarioRun, block: InteractiveBlock, objection: Objection
     ) -> Decision:
+        """Show a card, after the turn so far if the person has not seen that."""
         from signoff.terminal.person import ask, recap
 
         async with self._one_card_at_a_time:
             with self.log.held():
                 turn = run.conversation.context.turn
-                if not self.streams and turn is not self._last_asked:
+                if not self.is_streaming and turn is not self._last_turn_asked:
                     recap(run)
-                self._last_asked = turn
+                self._last_turn_asked = turn
                 return await ask(run.scenario.plugins, block, objection)

@@ -1,8 +1,7 @@
-"""The chat line and its commands."""
+"""The chat line: reads messages and slash commands from the person at the terminal."""
 
 import os
 import re
-from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from prompt_toolkit.shortcuts import CompleteStyle
 from signoff.attachments import Attachment
 from signoff.errors import TransportError, UsageError, did_you_mean
 from signoff.scenario.resolve import check_header
-from signoff.terminal.chat_session import ChatSession
+from signoff.terminal.chat_session import ChatSession, TurnStep
 from signoff.terminal.keyboard import confirm, silenced, with_alt_enter
 from signoff.terminal.painter import Painter
 from signoff.values import dump
@@ -42,14 +41,14 @@ class _History(InMemoryHistory):
             super().append_string(string)
 
 
-class Chat:
-    def __init__(
-        self, session: ChatSession, first: Callable[[], Awaitable[object]] | None = None
-    ) -> None:
+class ChatLoop:
+    """Reads a line, sends it or runs it as a command, and repeats until the person leaves."""
+
+    def __init__(self, session: ChatSession, first: TurnStep | None = None) -> None:
         """`first` takes up a turn that is open already."""
         self._session, self._first = session, first
         self._attached: list[Path] = []
-        self._line: PromptSession[str] = PromptSession(
+        self._prompt: PromptSession[str] = PromptSession(
             key_bindings=with_alt_enter(),
             history=_History(),
             completer=WordCompleter(list(_COMMANDS), sentence=True),
@@ -66,34 +65,35 @@ class Chat:
         self._painter.say(f"{self._session.run.scenario.url} · /help for commands\n", "dim")
         if self._first:
             await self._play(self._first)
-        while (text := await self._read()) not in (None, "/quit", "/exit"):
+        while (text := await self._read_line()) not in (None, "/quit", "/exit"):
             try:
-                await self._obey(text or "")
+                await self._handle_line(text or "")
             except UsageError as error:
                 self._painter.say(f"error: {error}\n", "red")
         await self._save_on_leaving()
 
-    async def _read(self) -> str | None:
+    async def _read_line(self) -> str | None:
+        """The next line: empty after Ctrl-C, and None after Ctrl-D."""
         accent = self._session.run.conversation.context.accent
         marker: StyleAndTextTuples = [
             (f"bold bg:{accent}" if accent else "bold ansicyan", ">"),
             ("", " "),
         ]
         try:
-            return (await self._line.prompt_async(marker, handle_sigint=False)).strip()
+            return (await self._prompt.prompt_async(marker, handle_sigint=False)).strip()
         except InterruptedError:
             return ""
         except EOFError:
             return None
 
-    async def _obey(self, text: str) -> None:
+    async def _handle_line(self, text: str) -> None:
         command, _, argument = text.partition(" ")
         conversation = self._session.run.conversation
         match command:
             case "":
                 pass
             case "/help":
-                lines = [f"{name:<8} {job}" for name, job in _COMMANDS.items()]
+                lines = [f"{name:<8} {summary}" for name, summary in _COMMANDS.items()]
                 self._painter.say("\n".join([*lines, _KEYS, ""]))
             case "/state":
                 state = self._painter.redactor.value(conversation.state)
@@ -101,30 +101,31 @@ class Chat:
             case "/attach":
                 self._attach(argument)
             case "/save":
-                await self._save(
-                    _path(argument) or self._session.save_to or await self._ask_for_file()
-                )
+                path = _parse_path(argument) or self._session.save_to
+                await self._save(path or await self._ask_for_file())
             case "/new":
                 await self._save_on_leaving()
-                await self._session.start_anew()
+                await self._session.restart()
                 self._attached = []
                 self._painter.say("A new conversation.\n", "dim")
             case "/header":
                 await self._set_header(argument)
             case "/retry":
                 await self._retry()
-            case _ if command[:1] == "/" and command[1:].isalpha():
+            case _ if command.startswith("/") and command[1:].isalpha():
                 hint = did_you_mean(command, _COMMANDS) or "; /help lists them"
                 self._painter.say(f"There is no command {command}{hint}\n", "red")
             case _ if conversation.is_open:
-                self._say_what_is_open()
+                self._say_turn_is_open()
             case _:
                 message = text[1:] if text.startswith("//") else text
                 attached, self._attached = self._attached, []
                 await self._play(partial(conversation.send, message, attached))
 
     def _attach(self, typed: str) -> None:
-        path = _path(typed.strip().strip("'\""))  # a terminal quotes a file that is dropped on it
+        path = _parse_path(
+            typed.strip().strip("'\"")
+        )  # a terminal quotes a file that is dropped on it
         if path is None:
             raise UsageError("give the file's name, as in /attach receipt.png")
         label = Attachment.of(path).label
@@ -135,7 +136,7 @@ class Chat:
         name, _, value = (part.strip() for part in typed.partition(":"))
         if not name or " " in name:
             raise UsageError("give the header's name, as in /header Authorization")
-        value = value or await _ask(f"{name}: ", is_password=True)
+        value = value or await _ask_line(f"{name}: ", is_password=True)
         if not value:
             raise UsageError(f"no value was given, so {name} stays as it was")
         check_header(name, value)
@@ -152,7 +153,7 @@ class Chat:
                 return
         await self._play(conversation.retry)
 
-    async def _play(self, turn: Callable[[], Awaitable[object]]) -> None:
+    async def _play(self, turn: TurnStep) -> None:
         self._painter.line()
         with silenced():
             exit_code = await self._session.play(turn)
@@ -165,9 +166,9 @@ class Chat:
         if 401 in refusals or 403 in refusals:
             self._painter.say("To give a new token: /header Authorization", "yellow")
         if conversation.is_open or refusals:
-            self._say_what_is_open()
+            self._say_turn_is_open()
 
-    def _say_what_is_open(self) -> None:
+    def _say_turn_is_open(self) -> None:
         other = "/quit leaves it for later" if self._session.parked else "/new starts over"
         self._painter.say(f"The turn is still open: /retry takes it up, {other}.\n", "yellow")
 
@@ -176,16 +177,18 @@ class Chat:
             await self._save(self._session.save_to)
 
     async def _save(self, path: Path | None) -> None:
-        while path and not (self._session.may_write(path) or await confirm(f"Overwrite {path}?")):
+        """Save there, or under another name if the person will not overwrite that file."""
+        while path:
+            if self._session.may_write(path) or await confirm(f"Overwrite {path}?"):
+                self._session.save(path)
+                return
             path = await self._ask_for_file()
-        if path:
-            self._session.save(path)
 
     async def _ask_for_file(self) -> Path | None:
-        return _path(await _ask("Save as (Enter for nowhere): "))
+        return _parse_path(await _ask_line("Save as (Enter for nowhere): "))
 
 
-async def _ask(label: str, is_password: bool = False) -> str:
+async def _ask_line(label: str, is_password: bool = False) -> str:
     """Read one line that no history keeps. Ctrl-C and Ctrl-D give an empty one."""
     session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)
     try:
@@ -194,6 +197,6 @@ async def _ask(label: str, is_password: bool = False) -> str:
         return ""
 
 
-def _path(typed: str) -> Path | None:
+def _parse_path(typed: str) -> Path | None:
     # Path.expanduser raises for a name such as ~draft.yaml.
     return Path(os.path.expanduser(typed.strip())) if typed.strip() else None  # noqa: PTH111

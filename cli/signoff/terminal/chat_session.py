@@ -1,4 +1,4 @@
-"""A conversation that is shown as it happens and can be saved. `chat` drives one."""
+"""A conversation that is shown as it happens, and can be saved or parked."""
 
 import sys
 from collections.abc import Awaitable, Callable, Sequence
@@ -24,8 +24,13 @@ from signoff.terminal.screen import Screen
 if TYPE_CHECKING:
     from signoff.parking.parked_run import ParkedRun
 
+TurnStep = Callable[[], Awaitable[object]]
+"""Starts or continues a turn: sends a message, goes on after a pause, or retries."""
+
 
 class ChatSession:
+    """The conversation behind `chat` and `resume`: plays its turns and prints their errors."""
+
     def __init__(
         self,
         session: Session,
@@ -38,7 +43,7 @@ class ChatSession:
         self._session, self._scenario, self._sources = session, scenario, sources
         self.save_to, self._attended, self.parked = save_to, attended, parked
         self.errors: list[SignoffError] = []
-        """Those of the last turn."""
+        """The errors of the last turn."""
         self._begin(parked.run if parked else session.open(scenario))
 
     async def __aenter__(self) -> Self:
@@ -58,9 +63,10 @@ class ChatSession:
         was_interrupted = any(isinstance(error, InterruptionError) for error in self.errors)
         errors = await self.run.hooks.leave(is_judged=not (is_left_for_later or was_interrupted))
         self.errors += errors
-        return self._report(errors)
+        return self._show_errors(errors)
 
-    async def start_anew(self) -> None:
+    async def restart(self) -> None:
+        """End this conversation, and begin a new one on a new thread."""
         if self.parked:
             raise UsageError(f"this chat is kept in {self.parked.path}. Leave it to start another")
         # Only the first conversation continues the thread that `--thread` names.
@@ -73,7 +79,9 @@ class ChatSession:
         self.run = run
         self.painter = Painter(run.scenario.plugins.renderers, run.redactor)
         # In a pipe, only the conversation goes to standard output.
-        self._asides = self.painter if self._attended else Painter((), run.redactor, sys.stderr)
+        self._error_painter = (
+            self.painter if self._attended else Painter((), run.redactor, sys.stderr)
+        )
         self._saved: set[Path] = set()
         Screen(self.painter, run.conversation)
         if self._attended:
@@ -81,7 +89,7 @@ class ChatSession:
 
             run.policy.person = partial(ask, run.scenario.plugins)
 
-    async def play(self, turn: Callable[[], Awaitable[object]]) -> int:
+    async def play(self, turn: TurnStep) -> int:
         """See a turn through, say what went wrong, and give the exit code for it."""
         errors: list[SignoffError] = []
         context = self.run.conversation.context
@@ -90,7 +98,9 @@ class ChatSession:
             try:
                 await turn()
             except SignoffError as error:
-                errors.extend(context.turn.errors if error in context.turn.errors else [error])
+                # A turn raises only one of its errors, and all of them are to be shown.
+                is_from_the_turn = error in context.turn.errors
+                errors.extend(context.turn.errors if is_from_the_turn else [error])
 
         is_interrupted = True
         try:
@@ -98,38 +108,43 @@ class ChatSession:
         finally:  # also when a signal ends the whole command
             if is_interrupted:
                 errors += [interruption(self.run), *context.turn.errors]
-            exit_code = self._conclude(errors)
+            exit_code = self._end_turn(errors)
         return exit_code
 
-    def _conclude(self, errors: list[SignoffError]) -> int:
+    def _end_turn(self, errors: list[SignoffError]) -> int:
         if self.parked and self.parked.stopped(errors):
             errors = [self.parked.waiting_error(errors)]
         elif self.parked:
             self.parked.explain(errors)
         self.errors = errors
-        return self._report(errors)
+        return self._show_errors(errors)
 
-    def _report(self, errors: list[SignoffError]) -> int:
-        painter = self._asides
+    def _show_errors(self, errors: list[SignoffError]) -> int:
+        """Print the errors and any new warnings, and return the exit code."""
+        painter = self._error_painter
         while self.run.policy.warnings:
             painter.say(f"warning: {self.run.policy.warnings.pop(0)}", "yellow")
         for error in errors:
             hint = ""
             if isinstance(error, Undecided):
                 hint = how_to_answer(error.gates, self.run.redactor)
-            is_a_fault = not isinstance(error, InterruptionError | WaitingError)
-            painter.say(f"{'error: ' * is_a_fault}{error}{hint}", "red" if is_a_fault else "yellow")
+            if isinstance(error, InterruptionError | WaitingError):  # nothing went wrong
+                painter.say(f"{error}{hint}", "yellow")
+            else:
+                painter.say(f"error: {error}{hint}", "red")
         return max((error.exit_code for error in errors), default=0)
 
     def may_write(self, path: Path) -> bool:
+        """Whether saving there overwrites nothing but this chat's own earlier save."""
         return not path.exists() or path.resolve() in self._saved
 
     def save(self, path: Path, quietly: bool = False) -> None:
+        """Write the conversation as a scenario."""
         turns = self.run.conversation.turns
         text, notes = as_scenario(turns, self._sources, path, self.run.redactor)
         write_atomically(path, text)
         self._saved.add(path.resolve())
         if not quietly:
-            self._asides.say(
+            self._error_painter.say(
                 "\n".join([f"Saved. Run it with: signoff run {path}", *notes, ""]), "green"
             )
