@@ -1,1 +1,1 @@
-"""The person's side: drawing blocks, reading keys, and the chat line."""
+"""The terminal interface: drawing blocks, asking for approvals, and the chat line."""

@@ -1,4 +1,4 @@
-"""Which of a call's arguments a drawing shows, and a short form of the call for the prompt."""
+"""Checks that a card shows all of a call's arguments, and the short form of a call."""
 
 import json
 import re
@@ -10,8 +10,8 @@ from signoff.core.call import Call
 from signoff.sanitize import visible
 from signoff.values import Json, Obj
 
-_LONGEST_SHORT_ARGUMENT = 200
-_LONGEST_FLAG = 12
+_MAX_SHORT_ARGUMENT = 200
+_MAX_FLAG_LENGTH = 12
 # What drawing adds to a value: wrapping, quoting and borders.
 _DECORATION = re.compile(r"""[\s"'\\\u2500-\u259f]""")
 
@@ -42,7 +42,7 @@ def shows_name_and_short_arguments(call: Call, drawing: str) -> bool:
     return shows(drawing, call.name) and all(_shows_value(drawing, value) for value in short)
 
 
-def reminder(call: Call) -> Text:
+def short_form(call: Call) -> Text:
     """The tool's name and its short arguments, with only the size of the long ones."""
     text = Text.assemble(("● ", "cyan"), (visible(call.name).replace("\n", "\\n"), "bold"))
     for name, value in (call.args or {}).items():
@@ -55,12 +55,8 @@ def without_long_arguments(message: str, call: Call) -> str:
     """A pause's message without the long texts that it quotes from its call, as many servers do."""
     for text in _leaves(call.args):
         if isinstance(text, str) and text.strip() and not _is_short(text):
-            for quoted in (
-                json.dumps(text),
-                json.dumps(text, ensure_ascii=False),
-                repr(text),
-                text,
-            ):
+            spellings = (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text), text)
+            for quoted in spellings:
                 message = message.replace(quoted, "…")
     return message
 
@@ -69,7 +65,7 @@ def _shows_value(drawing: str, value: Json) -> bool:
     texts = [leaf if isinstance(leaf, str) else _json(leaf) for leaf in _leaves(value)]
     if isinstance(value, dict | list):
         # A flag inside it, such as a step's "enabled", may well be drawn as a tick or a colour.
-        texts = [text for text in texts if len(text) > _LONGEST_FLAG] or texts
+        texts = [text for text in texts if len(text) > _MAX_FLAG_LENGTH] or texts
     return shows(drawing, "\n".join(texts))
 
 
@@ -82,12 +78,15 @@ def _leaves(value: Json) -> Iterator[Json]:
 
 
 def _is_short(value: Json) -> bool:
-    has_lines = isinstance(value, str) and "\n" in value.strip()
-    return not has_lines and len(_json(value)) <= _LONGEST_SHORT_ARGUMENT
+    return not _is_multiline(value) and len(_json(value)) <= _MAX_SHORT_ARGUMENT
+
+
+def _is_multiline(value: Json) -> bool:
+    return isinstance(value, str) and "\n" in value.strip()
 
 
 def _size(value: Json) -> str:
-    if isinstance(value, str) and "\n" in value.strip():
+    if _is_multiline(value):
         return f"{len(value.splitlines()):,} lines"
     return f"{len(value if isinstance(value, str) else _json(value)):,} characters"
 

@@ -9,10 +9,13 @@ from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
-_BORDERS, _MARGIN = 4, len("> [x] ")
+_BORDERS = len("│  │")
+_MARGIN = len("> [x] ")
 
 
 class Checklist:
+    """The items, their ticks and the cursor, drawn as a panel."""
+
     def __init__(
         self, title: str, items: Sequence[str], ticked: Sequence[bool], console: Console
     ) -> None:
@@ -42,7 +45,8 @@ class Checklist:
         rows = [row for item in items for row in item]
         room = max(1, height - 2)
         cursor_row = sum(map(len, items[: self._cursor]))
-        first = max(0, min(cursor_row - room // 2, len(rows) - room))
+        centred = cursor_row - room // 2
+        first = max(0, min(centred, len(rows) - room))
         return self._panel(rows[first : first + room])
 
     def _move(self, step: int) -> None:

@@ -1,4 +1,4 @@
-"""The one way onto the screen. Whatever a renderer returns passes a last filter here."""
+"""Drawing blocks through their renderers. All that they return passes a last filter here."""
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
@@ -40,6 +40,8 @@ _MARKS = {
 
 
 class Painter(Console):
+    """A rich console that draws blocks, and prints nothing that a terminal would obey."""
+
     def __init__(
         self,
         renderers: Sequence[Renderer[Any]],
@@ -80,14 +82,15 @@ class Painter(Console):
         called = getattr(block, "inner", block)
         if isinstance(called, CallBlock) and (decision.is_no or called.failed):
             result = shorten(called.result_text or "")
-            if not shows(self.as_text(block), printable(result).removesuffix("…")):
+            is_drawn = shows(self.as_text(block), printable(result).removesuffix("…"))
+            if not is_drawn:
                 yield Text(f"  → {result}", "red" if called.failed else "dim")
 
     def render(
         self, renderable: RenderableType, options: ConsoleOptions | None = None
     ) -> Iterable[Segment]:
-        """rich calls this for each part of a drawing."""
-        return super().render(_wrapping(renderable), options)
+        """Render a part of a drawing with its long lines wrapped. rich calls this for each."""
+        return super().render(_with_wrapping(renderable), options)
 
     def as_text(self, renderable: RenderableType) -> str:
         return "".join(segment.text for segment in self._segments(renderable))
@@ -105,19 +108,21 @@ class Painter(Console):
             with suppress(OSError):  # the terminal has hung up
                 self.print(Segments(segments), crop=False, end="")
         else:
-            write_out(self.file, disarm("\n".join(line.rstrip() for line in text.split("\n"))))
+            unpadded = "\n".join(line.rstrip() for line in text.split("\n"))
+            write_out(self.file, disarm(unpadded))
         return text
 
     def _segments(self, renderable: RenderableType) -> list[Segment]:
         with wrap_plugin_errors("a renderer"):
-            return list(self.render(Filtered(renderable)))
+            return list(self.render(Sanitized(renderable)))
 
-    def say(self, words: str, style: str = "") -> None:
-        """Words of the host's, which may quote the agent."""
-        self.show(Text(cleaned(words, self.redactor), style))
+    def say(self, message: str, style: str = "") -> None:
+        """Print a message of signoff's own, which may quote the agent."""
+        self.show(Text(cleaned(message, self.redactor), style))
 
 
 def _draw(block: Block, renderers: Iterable[Renderer[Any]]) -> RenderableType:
+    """The drawing of the first renderer that applies, or else the block's summary."""
     subjects = [block.typed, block] if isinstance(block, UIActionBlock) and block.typed else [block]
     for renderer, subject in product(renderers, subjects):
         if renderer.draw is not None:
@@ -130,15 +135,15 @@ def _draw(block: Block, renderers: Iterable[Renderer[Any]]) -> RenderableType:
 def _verdict(decision: Decision) -> Text:
     mark, colour = _MARKS[decision.status]
     who = decision.by.replace("person", "you") if decision.is_by_a_person else decision.by
-    words = f"{mark} {decision.status} by {who}"
+    message = f"{mark} {decision.status} by {who}"
     if decision.edited_args is not None:
-        words += ", as edited"
+        message += ", as edited"
     if decision.reason:
-        words += f": {decision.reason}"
-    return Text(words, colour)
+        message += f": {decision.reason}"
+    return Text(message, colour)
 
 
-def _wrapping(part: RenderableType) -> RenderableType:
+def _with_wrapping(part: RenderableType) -> RenderableType:
     """A copy that wraps its long lines, if rich would cut them off."""
     if isinstance(part, Syntax):
         part = copy.copy(part)
@@ -153,15 +158,15 @@ def _wrapping(part: RenderableType) -> RenderableType:
 
 
 def _with_any_untyped_result(block: Block, picture: RenderableType) -> RenderableType:
-    """A result that does not fit a typed block, such as an error, must not pass for none yet."""
+    """Add a result that does not fit a typed block, such as an error, or it would go unseen."""
     if not isinstance(block, ToolBlock) or block.result is None or block.value is not None:
         return picture
     return Group(picture, Text(f"  → {shorten(block.result_text or '')}", "dim"))
 
 
 @dataclass(frozen=True)
-class Filtered:
-    """Leaves no control code, link or concealed text, whichever renderer made it."""
+class Sanitized:
+    """A renderable without control codes, links or concealed text, whichever renderer made it."""
 
     renderable: RenderableType
 

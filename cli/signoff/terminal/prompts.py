@@ -1,11 +1,8 @@
 """The `Prompt` that renderers get at a real terminal."""
 
-import asyncio
 import os
-import shlex
 import shutil
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,15 +19,17 @@ from signoff.sanitize import visible
 from signoff.terminal import arguments, editing
 from signoff.terminal.checklist import Checklist
 from signoff.terminal.cleaning import cleaned, printable
+from signoff.terminal.external import run_on_file
 from signoff.terminal.keyboard import Keyboard, with_alt_enter
 from signoff.terminal.painter import Painter
 from signoff.values import Obj
 
-_FEWEST_LIST_ROWS = 5
+_MIN_LIST_ROWS = 5
+_MAX_EDIT_BYTES = 32 << 20
 
 
 class TerminalPrompt:
-    """Asks about one block, and adds to the screen what its renderer leaves out."""
+    """The prompt for one block. It adds to the screen what the block's renderer leaves out."""
 
     def __init__(
         self, block: InteractiveBlock, objection: Objection, painter: Painter, keyboard: Keyboard
@@ -87,37 +86,41 @@ class TerminalPrompt:
         return call
 
     async def _answer(self, choices: Mapping[str, str], checklist: Checklist | None = None) -> str:
+        """Ask until the person picks a choice. `v` shows the call in a pager, and asks again."""
         call = self._call
-        view = {"v": "view"} if call and "v" not in choices else {}
-        offered = {**choices, **view}
+        view_key = {"v": "view"} if call and "v" not in choices else {}
+        offered = {**choices, **view_key}
         list_keys = {"↑↓": "move", "space": "toggle"} if checklist else {}
         legend = _legend(list_keys | offered, self._painter.width)
         whole_list = self._painter.as_text(checklist.whole()) if checklist else ""
         if checklist and whole_list.count("\n") > self._painter.height // 2:
             self.show(checklist.whole())  # it may scroll, so first let all of it be seen
         self._complete_the_card(whole_list)
-        below = self._painter.as_text(legend).count("\n") + 1
+        rows_below = self._painter.as_text(legend).count("\n") + 1
 
         def question() -> ANSI:
             if not checklist:
                 return self._ansi(reminder, legend)
-            room = self._painter.height - below - self._painter.as_text(reminder).count("\n")
+            room = self._painter.height - rows_below - self._painter.as_text(reminder).count("\n")
             return self._ansi(reminder, checklist.around_cursor(room), legend)
 
         while True:
-            reminder = self._reminder(below, whole_list)
+            reminder = self._reminder(rows_below, whole_list)
             await self._keyboard.discard_early_keys()
             bindings = checklist.bindings() if checklist else None
             key = await self._keyboard.answer(offered, question, bindings)
-            if not (call and key in view):
+            if not (call and key in view_key):
                 break
-            pager = os.environ.get("PAGER") or shutil.which("less") or "more"
-            await self._open_in(pager, visible(call.arguments), "arguments.json")
-            self._rows_printed += self._painter.height  # a pager may have scrolled the card away
+            await self._view_in_pager(call)
         if checklist:
             self.show(checklist.whole())
         self.show(Text(f"> {choices[key]}", "dim"))
         return key
+
+    async def _view_in_pager(self, call: Call) -> None:
+        pager = os.environ.get("PAGER") or shutil.which("less") or "more"
+        await self._open_in(pager, visible(call.arguments), "arguments.json")
+        self._rows_printed += self._painter.height  # a pager may have scrolled the card away
 
     async def _read(self, label: str, default: str) -> str:
         if not self._has_asked:
@@ -131,7 +134,8 @@ class TerminalPrompt:
         """Before the first question, show what the person must know whichever renderer asks."""
         if self._has_asked:
             return
-        self._has_asked, call = True, self._call
+        self._has_asked = True
+        call = self._call
         if call and (missing := arguments.missing_long_arguments(call, self._card + checklist)):
             self.show(Text("Not shown in full above:", "yellow"))
             rest = CallBlock(Call.of(call.id, call.name, missing))
@@ -148,8 +152,8 @@ class TerminalPrompt:
         is_on_the_card = arguments.shows_name_and_short_arguments(call, self._card + checklist)
         if is_on_the_card and not has_scrolled and self.edited_args is None:
             return Group()
-        rows = list(arguments.reminder(call).wrap(painter, painter.width, overflow="fold"))
-        room = max(2, painter.height - rows_below - (_FEWEST_LIST_ROWS if checklist else 0))
+        rows = list(arguments.short_form(call).wrap(painter, painter.width, overflow="fold"))
+        room = max(2, painter.height - rows_below - (_MIN_LIST_ROWS if checklist else 0))
         if len(rows) > room:
             rows[room - 1 :] = [Text("… and more: v shows all", "yellow")]
         return Group(*rows)
@@ -171,21 +175,11 @@ class TerminalPrompt:
         with TemporaryDirectory() as folder, self._keyboard.input.cooked_mode():
             path = Path(folder, file_name)
             path.write_text(text if text.endswith("\n") else f"{text}\n", encoding="utf-8")
-            command = f"{program} {shlex.quote(str(path))}"
-            if not set(program) & set(";&|("):
-                command = f"exec env {command}"  # so that a signal reaches it, not only its shell
-            process = await asyncio.create_subprocess_shell(command)
-            try:
-                status = await process.wait()
-            except asyncio.CancelledError:  # or it would keep the terminal after we have gone
-                with suppress(ProcessLookupError):
-                    process.terminate()
-                await process.wait()
-                raise
+            status = await run_on_file(program, path)
             if status:
                 self.show(Text(f"{program} ended with status {status}.", "red"))
                 return text
-            return read_text(path, 32 << 20)
+            return read_text(path, _MAX_EDIT_BYTES)
 
 
 def _legend(choices: Mapping[str, str], width: int) -> Text:

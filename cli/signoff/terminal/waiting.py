@@ -1,4 +1,4 @@
-"""Saying what waits for a decider, which may take minutes."""
+"""The notice that a block is waiting for a decider, which may take minutes."""
 
 import sys
 import time
@@ -10,24 +10,26 @@ from rich.text import Text
 
 from signoff.blocks.interactive import InteractiveBlock
 from signoff.terminal.cleaning import cleaned, printable
-from signoff.terminal.painter import Filtered, Painter
+from signoff.terminal.painter import Painter, Sanitized
 from signoff.values import shorten
 
 A_PERSON = "a person"
 """A block's `waiting_for` while its card is on the screen."""
 
-_SECONDS_UNSAID = 0.5
+_QUIET_SECONDS = 0.5
 """Most deciders answer at once, and a line for each would only flicker."""
 
 
 @dataclass
 class _Wait:
+    """Which decider a block is waiting for, and since when."""
+
     decider: str
     since: float = field(default_factory=time.monotonic)
-    was_said: bool = False
+    was_announced: bool = False
 
 
-class Waits:
+class DeciderWaits:
     """The blocks that deciders are being asked about."""
 
     def __init__(self, painter: Painter) -> None:
@@ -35,7 +37,7 @@ class Waits:
         self._waits: dict[InteractiveBlock, _Wait] = {}
         self._spinner = Spinner("dots", style="cyan")
 
-    def note(self, block: InteractiveBlock) -> None:
+    def note_change(self, block: InteractiveBlock) -> None:
         """Call this after each change to the block."""
         if block.waiting_for is None or block.waiting_for == A_PERSON:
             self._waits.pop(block, None)
@@ -43,28 +45,29 @@ class Waits:
             self._waits[block] = _Wait(block.waiting_for)
 
     def lines(self) -> list[RenderableType]:
-        """For a terminal: a line for each, with how long it has waited."""
-        now, lines = time.monotonic(), list[RenderableType]()
-        for block, wait in self._long_ones():
+        """A line for each wait, with a spinner and its time so far, for a terminal."""
+        now = time.monotonic()
+        lines: list[RenderableType] = []
+        for block, wait in self._long_waits():
             minutes, seconds = divmod(int(now - wait.since), 60)
-            words = f" {self._words(block, wait)} ({minutes}:{seconds:02})"
+            message = f" {self._message(block, wait)} ({minutes}:{seconds:02})"
             spinner = self._spinner.render(now)
             assert isinstance(spinner, Text), "it is, for a spinner without text"
-            lines.append(Filtered(Text.assemble(spinner, (words, "dim"))))
+            lines.append(Sanitized(Text.assemble(spinner, (message, "dim"))))
         return lines
 
-    def say_once(self) -> None:
-        """For a pipe, whose standard output is only for the conversation."""
-        for block, wait in self._long_ones():
-            if not wait.was_said:
-                wait.was_said = True
-                Painter((), self._redactor, sys.stderr).show(Text(self._words(block, wait)))
+    def announce_once(self) -> None:
+        """Print each wait once on standard error, for when standard output is a pipe."""
+        for block, wait in self._long_waits():
+            if not wait.was_announced:
+                wait.was_announced = True
+                Painter((), self._redactor, sys.stderr).show(Text(self._message(block, wait)))
 
-    def _long_ones(self) -> list[tuple[InteractiveBlock, _Wait]]:
-        limit = time.monotonic() - _SECONDS_UNSAID
+    def _long_waits(self) -> list[tuple[InteractiveBlock, _Wait]]:
+        limit = time.monotonic() - _QUIET_SECONDS
         return [(block, wait) for block, wait in list(self._waits.items()) if wait.since < limit]
 
-    def _words(self, block: InteractiveBlock, wait: _Wait) -> str:
+    def _message(self, block: InteractiveBlock, wait: _Wait) -> str:
         # Masked before it is shortened, since half of a secret is not recognised.
         subject = printable(cleaned(block, self._redactor).label).replace("\n", " ")
         return f"Waiting for {wait.decider} to decide {shorten(subject, 120)}"
