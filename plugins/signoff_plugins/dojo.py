@@ -42,6 +42,7 @@ async def change_background(background: str, context: Context) -> str:
     return "Background changed successfully."
 
 
+# One step of a task. A docstring would be sent to the agent, as part of the tool's schema.
 class Step(BaseModel):
     description: str
     status: str = "enabled"
@@ -61,14 +62,16 @@ class Selection(BaseModel):
                 raise ValueError(f"there is no step {number}; they go from 1 to {count}")
         return self
 
-    def has(self, number: int, step: Step) -> bool:
-        return number not in self.deselect and (step.status != "disabled" or number in self.select)
+    def includes(self, number: int, step: Step) -> bool:
+        if number in self.deselect:
+            return False
+        return number in self.select or step.status != "disabled"
 
 
 @ui_action(confirm=True, refusal=_REFUSAL)
 async def generate_task_steps(steps: list[Step], selection: Answer[Selection]) -> str:
     """Propose the steps of a task, each enabled or disabled. The user chooses which to do."""
-    chosen = [step.description for n, step in enumerate(steps, 1) if selection.has(n, step)]
+    chosen = [step.description for n, step in enumerate(steps, 1) if selection.includes(n, step)]
     return f"The user selected the following steps: {', '.join(chosen)}" if chosen else _REFUSAL
 
 
@@ -105,6 +108,7 @@ def draw_steps(block: UIActionBlock) -> Group:
 
 
 def _colours(css: str) -> list[str]:
+    """The colours that a CSS value names, each as #rrggbb."""
     found = []
     for word in re.findall(r"#[0-9a-f]{6}\b|#[0-9a-f]{3}\b|rgb\([\d, ]+\)|[a-z]+", css.lower()):
         if len(word) == 4 and word[0] == "#":
@@ -114,13 +118,18 @@ def _colours(css: str) -> list[str]:
     return found
 
 
-def _is(action: Callable[..., Any], ran: bool = False) -> Callable[[UIActionBlock], bool]:
-    def applies(block: UIActionBlock) -> bool:
-        if block.call.name != action.__name__ or block.action.function is not action:
-            return False
-        return block.status == "approved" and not block.failed if ran else not block.invalid
+def _is_call_of(block: UIActionBlock, action: Callable[..., Any]) -> bool:
+    """Whether it calls this very action, and not another plugin's of the same name."""
+    return block.call.name == action.__name__ and block.action.function is action
 
-    return applies
+
+def _changed_the_background(block: UIActionBlock) -> bool:
+    has_run = block.status == "approved" and not block.failed
+    return has_run and _is_call_of(block, change_background)
+
+
+def _proposes_steps(block: UIActionBlock) -> bool:
+    return _is_call_of(block, generate_task_steps) and not block.invalid
 
 
 def signoff_actions() -> list[Callable[..., Any]]:
@@ -129,6 +138,6 @@ def signoff_actions() -> list[Callable[..., Any]]:
 
 def signoff_renderers() -> list[Renderer[UIActionBlock]]:
     return [
-        Renderer(UIActionBlock, draw_background, when=_is(change_background, ran=True)),
-        Renderer(UIActionBlock, draw_steps, choose_steps, when=_is(generate_task_steps)),
+        Renderer(UIActionBlock, draw_background, when=_changed_the_background),
+        Renderer(UIActionBlock, draw_steps, choose_steps, when=_proposes_steps),
     ]

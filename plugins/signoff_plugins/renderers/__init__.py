@@ -1,4 +1,4 @@
-"""How the built-in blocks look, and how a person answers them."""
+"""The built-in renderers: how each kind of block looks, and how a person answers it."""
 
 from typing import Any
 

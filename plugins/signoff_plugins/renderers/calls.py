@@ -1,4 +1,4 @@
-"""A tool call: its name, every one of its arguments, then its result."""
+"""The drawing of a tool call: its name, every one of its arguments, then its result."""
 
 import json
 from collections.abc import Iterator
@@ -10,7 +10,9 @@ from rich.text import Text
 
 from signoff import Call, CallBlock, Json, Obj
 
-_RESULT_LINES, _RESULT_CHARACTERS = 12, 1500
+_MAX_RESULT_LINES = 12
+_MAX_RESULT_CHARACTERS = 1500
+_MAX_INLINE_JSON = 50
 
 
 def draw_call(block: CallBlock) -> RenderableType:
@@ -20,22 +22,28 @@ def draw_call(block: CallBlock) -> RenderableType:
 
 def _arguments(call: Call) -> list[RenderableType]:
     if call.args is None:
-        return [_hanging(Text("  ▏"), Text(call.arguments)), Text(f"  {call.unreadable}", "red")]
+        return [
+            _hanging_indent(Text("  ▏"), Text(call.arguments)),
+            Text(f"  {call.unreadable}", "red"),
+        ]
     return [draw_arguments(call.args)]
 
 
 def draw_arguments(args: Obj) -> RenderableType:
-    return Group(*(part for name, value in args.items() for part in _parts(_name(name), value)))
+    parts: list[_Argument] = []
+    for name, value in args.items():
+        parts += _flatten(_name(name), value)
+    return Group(*parts)
 
 
-def _parts(path: str, value: Json) -> Iterator["_Argument"]:
+def _flatten(path: str, value: Json) -> Iterator["_Argument"]:
     """A value, or its parts if it holds text of several lines, so that this is shown as text."""
     if isinstance(value, dict) and _has_lines(value):
         for key, item in value.items():
-            yield from _parts(f"{path}.{_name(key)}", item)
+            yield from _flatten(f"{path}.{_name(key)}", item)
     elif isinstance(value, list) and _has_lines(value):
         for n, item in enumerate(value):
-            yield from _parts(f"{path}[{n}]", item)
+            yield from _flatten(f"{path}[{n}]", item)
     else:
         yield _Argument(path, value)
 
@@ -63,13 +71,13 @@ class _Argument:
         if _has_lines(value):
             rows = Text(value).wrap(console, max(2, options.max_width - 5), overflow="fold")
             text = "\n".join(f"▏{row.plain}" for row in rows)
-        elif isinstance(value, dict | list) and len(text) > 50:
+        elif isinstance(value, dict | list) and len(text) > _MAX_INLINE_JSON:
             text = _json(value, indent=2)
         elif label.cell_len <= options.max_width // 2:
-            yield _hanging(Text("  ") + label, Text(text))
+            yield _hanging_indent(Text("  ") + label, Text(text))
             return
-        yield _hanging(Text("  "), label)
-        yield _hanging(Text("    "), Text(text))
+        yield _hanging_indent(Text("  "), label)
+        yield _hanging_indent(Text("    "), Text(text))
 
 
 def _json(value: Json, indent: int | None = None) -> str:
@@ -80,13 +88,13 @@ def _result(block: CallBlock) -> list[RenderableType]:
     result = block.result_text
     if result is None:
         return []
-    shown = "\n".join(result[:_RESULT_CHARACTERS].split("\n")[:_RESULT_LINES])
+    shown = "\n".join(result[:_MAX_RESULT_CHARACTERS].split("\n")[:_MAX_RESULT_LINES])
     more = f"… ({len(result):,} characters)" if len(shown) < len(result) else ""
     style = "red" if block.failed else "dim"
-    return [_hanging(Text("  → ", style), Text(shown + more, style))]
+    return [_hanging_indent(Text("  → ", style), Text(shown + more, style))]
 
 
-def _hanging(label: Text, text: Text) -> RenderableType:
+def _hanging_indent(label: Text, text: Text) -> RenderableType:
     row = Table.grid(Column(width=label.cell_len), Column(ratio=1, overflow="fold"), expand=True)
     row.add_row(label, text)
     return row

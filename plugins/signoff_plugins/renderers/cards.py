@@ -1,8 +1,6 @@
-"""The approval card, and its answers."""
+"""The approval card: how it is drawn, and the answers that it offers."""
 
-import difflib
 import json
-import re
 from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
@@ -22,24 +20,28 @@ from signoff import (
 )
 from signoff_plugins.renderers import forms
 from signoff_plugins.renderers.calls import draw_arguments, draw_call
+from signoff_plugins.renderers.edits import edit_arguments
 
-_LONGEST_VALUE_IN_A_LIST = 40
+_MAX_PREVIEW = 40
 
 
 def draw(block: InteractiveBlock) -> RenderableType:
-    return _card(block) if block.decision is None else _subject(block, block.decision.edited_args)
+    if block.decision is None:
+        return _card(block)
+    return _decided_subject(block, block.decision.edited_args)
 
 
 async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
+    """Show the card, and ask until there is a decision."""
     prompt.show(_card(block) if isinstance(block, UIActionBlock) else block)
     original = prompt.original
     proposed = (original.call.args if original.call else None) or {}
     form = _form_of(original)
-    keys = _keys(original, prompt, has_form=form is not None)
+    keys = _offered_keys(original, prompt, has_form=form is not None)
     while True:
         key = await prompt.choose(keys)
         if key == "e":
-            await _edit(proposed, prompt, has_form=form is not None)
+            await edit_arguments(proposed, prompt, has_form=form is not None)
             if prompt.edited_args is not None:
                 keys.pop("a", None)
             keys["y"] = "approve" if prompt.edited_args is None else "approve as edited"
@@ -51,7 +53,7 @@ async def ask(block: InteractiveBlock, prompt: Prompt) -> Decision:
         if key == "i" and isinstance(original, PauseBlock):
             return await forms.complete(Decision("answered"), original.pause.schema or {}, prompt)
         if key == "n":
-            return Decision("rejected", await _reason(block, prompt))
+            return Decision("rejected", await _ask_reason(block, prompt))
         if key == "c":
             return Decision("cancelled")
         if key == "y":
@@ -66,17 +68,17 @@ async def _ask_what_may_vary(
     if not args:
         return "y", ()
     prompt.show(Text("Later calls are approved too, if only ticked arguments differ.", "dim"))
-    noes = {key: label for key, label in keys.items() if key in ("n", "c")}
-    items = [f"{name}: {_start_of(value)}" for name, value in args.items()]
+    refusals = {key: label for key, label in keys.items() if key in ("n", "c")}
+    items = [f"{name}: {_preview(value)}" for name, value in args.items()]
     key, ticked = await prompt.checklist(
-        "May vary", items, [False] * len(args), {"y": "approve always", **noes, "b": "back"}
+        "May vary", items, [False] * len(args), {"y": "approve always", **refusals, "b": "back"}
     )
     return key, tuple(name for name, is_ticked in zip(args, ticked, strict=True) if is_ticked)
 
 
-def _start_of(value: Json) -> str:
+def _preview(value: Json) -> str:
     text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_VALUE_IN_A_LIST else f"{text[:_LONGEST_VALUE_IN_A_LIST]}…"
+    return text if len(text) <= _MAX_PREVIEW else f"{text[:_MAX_PREVIEW]}…"
 
 
 def _form_of(block: InteractiveBlock) -> Obj | None:
@@ -85,8 +87,8 @@ def _form_of(block: InteractiveBlock) -> Obj | None:
     return runs_here.action.answer_schema if isinstance(runs_here, UIActionBlock) else None
 
 
-def _keys(block: InteractiveBlock, prompt: Prompt, has_form: bool) -> dict[str, str]:
-    """Only what can be honoured. A missing yes or no is explained."""
+def _offered_keys(block: InteractiveBlock, prompt: Prompt, has_form: bool) -> dict[str, str]:
+    """The answers that can be honoured, by key. A missing yes or no is explained on the card."""
     # With a form, the objection to a plain yes is only that the form has yet to be filled in.
     against_yes = None if has_form else prompt.objection(Decision("approved"))
     against_no = prompt.objection(Decision("rejected"))
@@ -94,11 +96,12 @@ def _keys(block: InteractiveBlock, prompt: Prompt, has_form: bool) -> dict[str, 
         if objection:
             prompt.show(Text(f"Cannot {verb}: {objection}.", "yellow"))
     can_approve_call = block.call is not None and not against_yes
-    if isinstance(block, PauseBlock) and not block.action:
+    if isinstance(block, PauseBlock) and not block.action:  # the server runs this one
         takes_edits = not block.pause.why_not("edit")
+        takes_input = block.pause.takes_answer
     else:
         takes_edits = isinstance(block, PauseBlock | UIActionBlock)
-    takes_input = isinstance(block, PauseBlock) and not block.action and block.pause.takes_answer
+        takes_input = False
     offers = [
         ("y", "approve and fill in" if has_form else "approve", not against_yes),
         ("n", "reject", not against_no),
@@ -111,48 +114,10 @@ def _keys(block: InteractiveBlock, prompt: Prompt, has_form: bool) -> dict[str, 
     return {key: label for key, label, is_offered in offers if is_offered}
 
 
-async def _reason(block: InteractiveBlock, prompt: Prompt) -> str | None:
+async def _ask_reason(block: InteractiveBlock, prompt: Prompt) -> str | None:
     if isinstance(block, PauseBlock) and not block.action and block.pause.why_not("reason"):
         prompt.show(Text("This server cannot carry a reason; it is only kept here.", "yellow"))
     return (await prompt.line("Reason (optional): ")).strip() or None
-
-
-async def _edit(proposed: Obj, prompt: Prompt, has_form: bool) -> None:
-    """Let the person change `prompt.edited_args`, and show how they differ from the proposal."""
-    text = _pretty(proposed if prompt.edited_args is None else prompt.edited_args)
-    while True:
-        text = await prompt.edit(text)
-        call = Call("", "", text)
-        problem = call.unreadable if text.strip() else "its arguments are empty"
-        if not (problem or has_form):  # with a form, it is checked once that is filled in
-            problem = prompt.objection(Decision("approved", edited_args=call.args))
-        if not problem:
-            edited = call.args or {}
-            prompt.show(_difference(proposed, edited))
-            prompt.edited_args = edited if _pretty(edited) != _pretty(proposed) else None
-            return
-        prompt.show(Text(f"That edit cannot be used: {problem}.", "red"))
-        if await prompt.choose({"e": "edit again", "d": "discard the edit"}) == "d":
-            return
-
-
-def _difference(before: Obj, after: Obj) -> Text:
-    lines = list(difflib.unified_diff(_lines(before), _lines(after), lineterm=""))[3:]
-    styles = {"+": "green", "-": "red", " ": "dim"}
-    shown = [
-        Text("  …", "dim") if line[0] == "@" else Text(line, styles[line[0]]) for line in lines
-    ]
-    return Text("\n").join(shown or [Text("No change.", "dim")])
-
-
-def _lines(args: Obj) -> list[str]:
-    """The arguments as JSON, but with each line of a text on a line of its own."""
-    text = re.sub(r"\\.", lambda m: "\n    ▏" if m[0] == r"\n" else m[0], _pretty(args))
-    return text.split("\n")
-
-
-def _pretty(args: Obj) -> str:
-    return json.dumps(args, indent=2, ensure_ascii=False)
 
 
 def _card(block: InteractiveBlock) -> RenderableType:
@@ -181,7 +146,7 @@ def _card_body(block: InteractiveBlock) -> Iterator[RenderableType]:
         yield Text("This server needs the same answer for the whole batch.", "yellow")
 
 
-def _subject(block: InteractiveBlock, edited_args: Obj | None) -> RenderableType:
+def _decided_subject(block: InteractiveBlock, edited_args: Obj | None) -> RenderableType:
     """What was decided. The terminal puts the verdict above it."""
     called = block.inner if isinstance(block, PauseBlock) else None
     if called is None:

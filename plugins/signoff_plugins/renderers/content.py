@@ -1,4 +1,4 @@
-"""Text, reasoning and one-line asides."""
+"""The drawings of text, reasoning and one-line notices."""
 
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
@@ -13,7 +13,7 @@ _PARSER.disable(["reference", "image"])
 
 
 class _FoldingTable(TableElement):
-    """rich would cut a cell that is too wide."""
+    """A Markdown table that wraps a cell that is too wide, where rich would cut it."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):
@@ -23,6 +23,8 @@ class _FoldingTable(TableElement):
 
 
 class _Markdown(Markdown):
+    """rich's Markdown, with tables that lose no text."""
+
     elements = Markdown.elements | {"table_open": _FoldingTable}
 
 

@@ -7,7 +7,7 @@ from signoff import Report, Reporter
 
 
 def _render(module: str, report: Report) -> str:
-    """Imported on use, to keep XML and HTML off the start-up of runs that write neither."""
+    """Render with a module imported on use, which keeps XML and HTML off other runs' start-up."""
     return str(import_module(f"{__name__}.{module}").render(report))
 
 

@@ -1,37 +1,48 @@
-"""Under GitHub Actions: an annotation on each failing line, and a job summary."""
+"""The GitHub Actions report: an annotation on each failing line, and a job summary."""
 
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from signoff import Report, visible
 
-_MOST_ROWS = 200
-_MOST_DETAIL = 500_000  # in bytes; GitHub drops the whole of a summary over 1 MiB
+_MAX_ROWS = 200
+_MAX_DETAIL_BYTES = 500_000  # GitHub drops the whole of a summary over 1 MiB
+
+
+class _Failure(NamedTuple):
+    """One failure, and the place to show it. `file` is empty if it has none."""
+
+    title: str
+    file: str
+    line: int
+    message: str
 
 
 def render(report: Report) -> str:
     if os.environ.get("GITHUB_ACTIONS") != "true":
         return ""
-    rows = list(_failures(report))
+    failures = list(_failures(report))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(summary).open("a", encoding="utf-8") as file:
-            file.write(_summary(report, rows))
-    return "".join(_annotation(*row) for row in rows)
+            file.write(_summary(report, failures))
+    return "".join(_annotation(*failure) for failure in failures)
 
 
-def _failures(report: Report) -> Iterator[tuple[str, str, int, str]]:
-    """Title, file, line and message."""
+def _failures(report: Report) -> Iterator[_Failure]:
     for result in report.scenarios:
-        for problem in () if result.tolerated else result.problems:
+        if result.tolerated:
+            continue
+        for problem in result.problems:
             message = "\n".join([problem.message, *result.trace])
-            yield result.name, problem.file or result.file, problem.line or 1, message
+            yield _Failure(result.name, problem.file or result.file, problem.line or 1, message)
     for probe in report.probes:
         if probe.status == "fault" and not probe.accepted:
-            yield f"{probe.tool}: {probe.name}", probe.file, 1, probe.detail
+            yield _Failure(f"{probe.tool}: {probe.name}", probe.file, 1, probe.detail)
     for problem in report.problems:
-        yield "signoff", problem.file or "", problem.line or 1, problem.message
+        yield _Failure("signoff", problem.file or "", problem.line or 1, problem.message)
 
 
 def _annotation(title: str, file: str, line: int, message: str) -> str:
@@ -46,17 +57,15 @@ def _escape(text: str, more: str = "") -> str:
     return re.sub(f"[%\n{more}]", lambda found: f"%{ord(found[0]):02X}", text)
 
 
-def _summary(report: Report, rows: list[tuple[str, str, int, str]]) -> str:
+def _summary(report: Report, failures: list[_Failure]) -> str:
     lines = [f"### signoff: {report.totals}", ""]
-    if rows:
+    if failures:
         lines += ["| Scenario | Where | Problem |", "|---|---|---|"]
-    for title, file, line, message in rows[:_MOST_ROWS]:
-        cells = (
-            title,
-            f"{file}:{line}",
-            message.partition("\n")[0].removeprefix(f"{file}:{line}: "),
-        )
-        lines.append(f"| {' | '.join(map(_plain, cells))} |")
+    for title, file, line, message in failures[:_MAX_ROWS]:
+        place = f"{file}:{line}"
+        headline = message.partition("\n")[0].removeprefix(f"{place}: ")
+        cells = (title, place, headline)
+        lines.append(f"| {' | '.join(map(_as_code, cells))} |")
     return "\n".join([*lines, *_details(report)]) + "\n\n"
 
 
@@ -64,10 +73,10 @@ def _details(report: Report) -> Iterator[str]:
     """Each failure's explanation and each skip's reason, for as many as there is room."""
     failed = [result for result in report.scenarios if result.problems and not result.tolerated]
     skipped = [result for result in report.scenarios if result.status == "skipped"]
-    room = _MOST_DETAIL
+    room = _MAX_DETAIL_BYTES
     for shown, result in enumerate(failed + skipped):
-        title = f"<summary>{result.status}: {_plain(result.name)}</summary>"
-        details = f"\n<details>{title}<pre>{_plain(result.explanation)}</pre></details>"
+        title = f"<summary>{result.status}: {_as_code(result.name)}</summary>"
+        details = f"\n<details>{title}<pre>{_as_code(result.explanation)}</pre></details>"
         room -= len(details.encode())
         if room < 0:
             yield f"\nThe log has {len(failed) + len(skipped) - shown} more."
@@ -75,7 +84,7 @@ def _details(report: Report) -> Iterator[str]:
         yield details
 
 
-def _plain(text: str) -> str:
-    """As code, and with entities for punctuation, nothing is read as Markdown, HTML or a link."""
+def _as_code(text: str) -> str:
+    """The text as HTML code with entities, so that none of it is Markdown, HTML or a link."""
     entities = re.sub(r"[^\w ,./-]|_", lambda found: f"&#{ord(found[0])};", visible(text))
     return f"<code>{entities}</code>"

@@ -1,4 +1,4 @@
-"""One page that needs nothing else: no scripts, no fonts, no requests."""
+"""The HTML report: one page that needs no scripts, fonts or requests."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from signoff_plugins.reporters.html_scenarios import scenario_list
 from signoff_plugins.reporters.html_tools import tool_table
 from signoff_plugins.reporters.markup import Html, badge, note, tag
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_CONTENT_SECURITY_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def render(report: Report) -> str:
@@ -29,7 +29,7 @@ def render(report: Report) -> str:
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_CONTENT_SECURITY_POLICY}">'
         f"<title>signoff: {verdict}</title><style>{style}</style>\n{body}\n</html>\n"
     )
 

@@ -1,4 +1,4 @@
-"""The page's scenarios, worst first: a file holds its cases, and a case its repeats."""
+"""The HTML report's scenarios, worst first: a file holds its cases, and a case its repeats."""
 
 import json
 from collections import Counter
@@ -8,12 +8,12 @@ from signoff import Entry, Report, ScenarioResult, TurnResult
 from signoff_plugins.reporters.markup import Html, badge, note, tag
 
 _WORST_FIRST = ("error", "failed", "tolerated", "skipped", "passed")
-_MOST_OPEN = 5
+_MAX_OPEN = 5
 
 
 def scenario_list(report: Report) -> Iterator[Html]:
     for n, results in enumerate(_groups(report.scenarios, lambda result: result.file)):
-        is_open = n < _MOST_OPEN  # hundreds of open transcripts would bury the list
+        is_open = n < _MAX_OPEN  # hundreds of open transcripts would bury the list
         has_cases = any(result.case is not None for result in results)
         yield _cases(results, is_open) if has_cases else _repeats(results, is_open, results[0].file)
 
@@ -21,6 +21,7 @@ def scenario_list(report: Report) -> Iterator[Html]:
 def _groups(
     results: list[ScenarioResult], key: Callable[[ScenarioResult], str]
 ) -> list[list[ScenarioResult]]:
+    """The results grouped by a key, with the worst group first."""
     groups: dict[str, list[ScenarioResult]] = {}
     for result in results:
         groups.setdefault(key(result), []).append(result)
@@ -28,7 +29,7 @@ def _groups(
 
 
 def _status(results: list[ScenarioResult]) -> str:
-    """The worst of them. Only a group in which nothing ran is skipped."""
+    """The worst status of the results. Only a group in which nothing ran is skipped."""
     ran = ("tolerated" if r.tolerated else r.status for r in results if r.status != "skipped")
     return min(ran, key=_WORST_FIRST.index, default="skipped")
 
@@ -40,8 +41,9 @@ def _cases(results: list[ScenarioResult], is_open: bool) -> Html:
     inside = [_repeats(case, is_open and n == 0) for n, case in enumerate(cases)]
     passed = counts["passed"]
     if 1 < passed < len(cases):  # they come last, and would push the next failure off the screen
-        inside[-passed:] = [_fold(cases[-1], f"{passed} cases", [], False, *inside[-passed:])]
-    return _fold(results, results[0].file, [facts], is_open, *inside)
+        folded = _collapsible(cases[-1], f"{passed} cases", [], False, *inside[-passed:])
+        inside[-passed:] = [folded]
+    return _collapsible(results, results[0].file, [facts], is_open, *inside)
 
 
 def _repeats(results: list[ScenarioResult], is_open: bool, file: str = "") -> Html:
@@ -51,21 +53,22 @@ def _repeats(results: list[ScenarioResult], is_open: bool, file: str = "") -> Ht
         case = json.dumps(first.case, ensure_ascii=False, default=str)
         about.append(tag("pre", f"case: {case}", class_="note"))
     if first.status == "skipped":
-        return _fold(results, first.name, [file, first.skip or ""], False, *about)
+        return _collapsible(results, first.name, [file, first.skip or ""], False, *about)
     if len(results) == 1:
-        return _fold(results, first.name, [file, *_facts(first)], is_open, *about, *_run(first))
+        return _collapsible(
+            results, first.name, [file, *_facts(first)], is_open, *about, *_run_details(first)
+        )
     passed = sum(result.passed for result in results)
     rate = f"{passed} of {len(results)} repeats passed ({passed / len(results):.0%})"
-    repeats = (
-        _fold(
-            [result], f"repeat {result.repeat}", _facts(result), is_open and n == 0, *_run(result)
-        )
-        for n, result in enumerate(sorted(results, key=lambda result: result.passed))
-    )
-    return _fold(results, first.name, [rate, file], is_open, *about, *repeats)
+    repeats = []
+    failures_first = sorted(results, key=lambda result: result.passed)
+    for n, result in enumerate(failures_first):
+        title, details = f"repeat {result.repeat}", _run_details(result)
+        repeats.append(_collapsible([result], title, _facts(result), is_open and n == 0, *details))
+    return _collapsible(results, first.name, [rate, file], is_open, *about, *repeats)
 
 
-def _fold(
+def _collapsible(
     results: list[ScenarioResult], title: str, facts: list[str], is_open: bool, *inside: Html
 ) -> Html:
     """One line that unfolds. Only a failure starts unfolded."""
@@ -80,7 +83,7 @@ def _facts(result: ScenarioResult) -> list[str]:
     return [f"{result.seconds:.2f} s", *dict.fromkeys(each.kind for each in result.problems)]
 
 
-def _run(result: ScenarioResult) -> Iterator[Html]:
+def _run_details(result: ScenarioResult) -> Iterator[Html]:
     yield from (tag("pre", problem.message, class_="problem") for problem in result.problems)
     yield from (tag("pre", warning, class_="warning") for warning in result.warnings)
     started = [f"started: {result.started_at}"] if result.started_at else []

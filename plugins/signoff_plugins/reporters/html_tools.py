@@ -1,4 +1,4 @@
-"""The page's table of each tool against what came of its calls."""
+"""The HTML report's table of each tool against what came of its calls."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _HEADINGS = {
     "ungated": "ran with no pause",
     "unfinished": "unfinished",
 }
-_MOST_NAMES = 20
+_MAX_NAMES = 20
 
 
 def tool_table(report: Report) -> Iterator[Html]:
@@ -25,12 +25,19 @@ def tool_table(report: Report) -> Iterator[Html]:
                 ungated_in[call.tool][f"{result.name} ({result.file})"] = None
     if not counts:
         return
-    tools = sorted(counts, key=lambda t: (not _is_mixed(counts[t]), not counts[t]["ungated"], t))
+    tools = sorted(counts, key=lambda tool: (_rank(counts[tool]), tool))
     has_unfinished = any(each["unfinished"] for each in counts.values())
     columns = [status for status in _HEADINGS if status != "unfinished" or has_unfinished]
     heading = tag("tr", tag("th", "tool"), *(tag("th", _HEADINGS[status]) for status in columns))
     rows = (_row(tool, columns, counts[tool], list(ungated_in[tool])) for tool in tools)
     yield tag("div", tag("table", heading, *rows, class_="tools"), class_="wide")
+
+
+def _rank(counts: Counter[str]) -> int:
+    """The place in the table: tools that paused only sometimes, then never, then always."""
+    if _is_mixed(counts):
+        return 0
+    return 1 if counts["ungated"] else 2
 
 
 def _is_mixed(counts: Counter[str]) -> bool:
@@ -48,7 +55,7 @@ def _row(tool: str, columns: list[str], counts: Counter[str], ungated_in: list[s
         return tag("tr", tag("th", name), *cells)
     is_mixed = _is_mixed(counts)
     remark = tag("span", "paused only sometimes" if is_mixed else "never paused", class_="note")
-    names = ungated_in[:_MOST_NAMES]
+    names = ungated_in[:_MAX_NAMES]
     if more := len(ungated_in) - len(names):
         names.append(f"… and {more} more")
     summary = tag("summary", name, " ", remark)

@@ -1,4 +1,4 @@
-"""HTML in which all text is escaped, unless it came from `tag`."""
+"""Helpers that build HTML, in which all text is escaped unless it came from `tag`."""
 
 from html import escape
 
@@ -10,6 +10,7 @@ class Html(str):
 
 
 def tag(name: str, *children: str, **attributes: str) -> Html:
+    """An element. Write `class_` for the attribute `class`."""
     opening = "".join(f' {key.rstrip("_")}="{escape(value)}"' for key, value in attributes.items())
     inside = "".join(c if isinstance(c, Html) else escape(visible(c)) for c in children)
     return Html(f"<{name}{opening}>{inside}</{name}>")
