@@ -27,7 +27,7 @@ _WIDTH_IN_A_PIPE = 120
 class Log:
     """Writes to standard output, and escapes whatever a terminal or a CI runner would obey.
 
-    rich draws on a terminal. A pipe gets plain writes, which need neither its import nor its time.
+    A terminal gets rich's colours. A pipe gets plain writes, which do not need to import rich.
     """
 
     def __init__(self) -> None:

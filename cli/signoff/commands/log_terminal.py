@@ -1,12 +1,14 @@
-"""The log on a terminal, where rich does the colours and keeps the progress line at the bottom."""
+"""The log on a terminal: coloured lines, with the progress line kept below them."""
 
+import os
+import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
-from rich.console import Console
-from rich.live import Live
-from rich.segment import Segment, Segments
+from rich.cells import set_cell_size
+from rich.color import ColorSystem
+from rich.control import Control
+from rich.segment import ControlType
 from rich.style import Style
 
 from signoff.files import write_out
@@ -14,53 +16,33 @@ from signoff.files import write_out
 Part = tuple[str, str | Style | None]
 """A piece of text that is already escaped, and its style."""
 
+_ERASE_LINE = str(Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 0)))
+
 
 class LogTerminal:
-    """A rich console with one live line. It gets segments, which skip rich's costly layout."""
+    """Writes with rich's styles and control codes.
+
+    It does not use rich's Console and Live, whose layout of each line made a suite of 1,000 quick
+    scenarios take a quarter more CPU.
+    """
 
     def __init__(self) -> None:
-        self._console = Console(force_terminal=True, force_interactive=True)
-        self._live: Live | None = None
+        self._colours = None if os.environ.get("NO_COLOR") else ColorSystem.STANDARD
+        self._progress = ""
 
     def write(self, parts: Sequence[Part]) -> None:
-        with _surviving_a_hangup():
-            self._console.print(self._segments(parts), crop=False, end="")
+        text = "".join(self._styled(*part) for part in parts)
+        write_out(sys.stdout, _ERASE_LINE + text + self._progress)
 
     def set_progress(self, text: str) -> None:
         """Show the progress line, or remove it if the text is empty."""
-        # Live crops the line to the terminal's width.
-        line = self._segments([(text, "dim")])
-        with _surviving_a_hangup():
-            if text and self._live:
-                self._live.update(line, refresh=True)
-            elif text:
-                self._start_progress(line)
-            elif self._live:
-                live, self._live = self._live, None
-                live.stop()
+        # A line that wrapped could not be erased.
+        cropped = set_cell_size(text, shutil.get_terminal_size().columns - 1).rstrip()
+        self._progress = self._styled(cropped, "dim")
+        self.write([])
 
-    def _start_progress(self, line: Segments) -> None:
-        self._live = Live(
-            line,
-            console=self._console,
-            auto_refresh=False,
-            transient=True,
-            # Redirected, a report or a plugin's standard error would be wrapped onto our output.
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        self._live.start(refresh=True)
-        self._console.show_cursor()  # or a run that is killed would leave the shell without one
-
-    def _segments(self, parts: Sequence[Part]) -> Segments:
-        style_of = self._console.get_style
-        return Segments(Segment(text, style_of(style) if style else None) for text, style in parts)
-
-
-@contextmanager
-def _surviving_a_hangup() -> Iterator[None]:
-    """The run and its reports still matter after the terminal has closed."""
-    try:
-        yield
-    except OSError:
-        write_out(sys.stdout, "\n")  # this fails too, and then discards all later output
+    def _styled(self, text: str, style: str | Style | None) -> str:
+        if not style:
+            return text
+        parsed = Style.parse(style) if isinstance(style, str) else style
+        return parsed.render(text, color_system=self._colours)
