@@ -63,13 +63,20 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def same(left: Json, right: Json) -> bool:
-    """Equality as JSON has it: `true` is not `1`."""
+def same(left: Json, right: Json, *, or_else: Callable[[Json, Json], bool] | None = None) -> bool:
+    """Equality as JSON has it: `true` is not `1`.
+
+    `or_else` gets each innermost pair of parts that differ, and can let them pass.
+    """
     if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+        if left.keys() == right.keys():
+            return all(same(item, right[key], or_else=or_else) for key, item in left.items())
+    elif isinstance(left, list) and isinstance(right, list):
+        if len(left) == len(right):
+            return all(same(item, right[n], or_else=or_else) for n, item in enumerate(left))
+    elif isinstance(left, bool) == isinstance(right, bool) and left == right:
+        return True
+    return or_else is not None and or_else(left, right)
 
 
 def map_text(value: Json, change: Callable[[str], str]) -> Json:

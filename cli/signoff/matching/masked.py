@@ -12,6 +12,7 @@ UNKNOWN = "[redacted in the recording]"
 
 
 def cannot_tell() -> Unevaluable:
+    """The error for a match that depends on what a mask hides."""
     return Unevaluable(
         "the recording has masked this value, so a replay cannot tell. Run it live, or match "
         "only what is not secret"
@@ -29,18 +30,20 @@ def is_masked(value: Json) -> bool:
 
 def may_equal(literal: Json, value: Json) -> bool:
     """Whether the two are equal for some content of the masks."""
+    return same(literal, value, or_else=_may_differ_only_by_masks)
+
+
+def _may_differ_only_by_masks(literal: Json, value: Json) -> bool:
     if value == UNKNOWN:
         return not isinstance(literal, dict | list)
     if isinstance(value, str) and isinstance(literal, str):
         return fits_around(value.split(UNKNOWN), literal)
-    if isinstance(value, list) and isinstance(literal, list):
-        return len(value) == len(literal) and all(map(may_equal, literal, value))
     if isinstance(value, dict) and isinstance(literal, dict):
         known = [key for key in value if not is_masked(key)]
         return len(value) == len(literal) and all(
             key in literal and may_equal(literal[key], value[key]) for key in known
         )
-    return same(literal, value)
+    return False
 
 
 def fits_around(pieces: list[str], text: str) -> bool:
@@ -56,7 +59,8 @@ def surely_matches(operator: str, pattern: str, text: str) -> bool:
         return any(pattern in piece for piece in pieces)
     if operator == "glob":  # with no `?` or `[`, only a `*` can stand for the NUL
         return not re.search(r"[?[]", pattern) and fnmatchcase("\0".join(pieces), pattern)
-    if operator == "search" and not re.search(r"\(\?<?[=!]", pattern):  # no looking around
+    looks_around = re.search(r"\(\?<?[=!]", pattern)
+    if operator == "search" and not looks_around:
         joined = "\0".join(pieces)
         if span := regexes.first_span(pattern, joined):
             match_with_neighbours = joined[max(span[0] - 1, 0) : span[1] + 1]

@@ -28,6 +28,7 @@ class _Cursor:
         return self.recording.exchanges[self.index]
 
     def translate(self, value: Json) -> Json:
+        """The value with the ids that the client knows in place of the recorded ones."""
         changed = [re.escape(old) for old, new in self.served_as.items() if old != new]
         if not changed:
             return value
@@ -37,6 +38,8 @@ class _Cursor:
 
 
 class Branches:
+    """An agent that answers each request with the recorded exchange that fits it."""
+
     def __init__(
         self, recordings: Sequence[Recording], paced: bool, reason_keys: Collection[str]
     ) -> None:
@@ -51,16 +54,18 @@ class Branches:
         last = (request["messages"] or [{}])[-1]
         is_new_turn = last.get("role") == "user" and not asked.resume
         # Any recorded turn can be begun at any time, but an answer must follow its own pause.
-        candidates = self._cursors.get(thread, []) + (self._openings() if is_new_turn else [])
+        candidates = self._cursors.get(thread, []) + (self._turn_starts() if is_new_turn else [])
         for ignored in ((), self._reason_keys):
             if fitting := [cursor for cursor in candidates if _fits(cursor, asked, ignored)]:
                 return self._play(request, fitting)
-        known = sorted({str(cursor.exchange.request.say) for cursor in self._openings()})
-        words = f"No recording has this answer: {brief(asked.resume or asked.results[-1:])}."
-        words = f"No recording has this message. Try: {brief(known)}." if is_new_turn else words
-        return iter(whole_run(request, fails(words)))
+        if is_new_turn:
+            known = sorted({str(cursor.exchange.request.say) for cursor in self._turn_starts()})
+            message = f"No recording has this message. Try: {brief(known)}."
+        else:
+            message = f"No recording has this answer: {brief(asked.resume or asked.results[-1:])}."
+        return iter(whole_run(request, fails(message)))
 
-    def _openings(self) -> list[_Cursor]:
+    def _turn_starts(self) -> list[_Cursor]:
         return [
             _Cursor(recording, n)
             for recording in self._recordings
@@ -102,6 +107,7 @@ class Branches:
 
 
 def _fits(cursor: _Cursor, asked: RequestSummary, ignored: Collection[str]) -> bool:
+    """Whether a request says what the recorded one did, apart from the `ignored` keys."""
     recorded = RequestSummary(**cursor.translate(dict(cursor.exchange.request)))
 
     def gist(value: Json) -> Json:
@@ -122,7 +128,7 @@ def _fits(cursor: _Cursor, asked: RequestSummary, ignored: Collection[str]) -> b
 
 
 def _without_reasons(value: Json, keys: Collection[str]) -> Json:
-    """A rejection is the same decision whatever its reason. An edit is not."""
+    """An answer less its reasons, which do not change the decision. Edits are kept whole."""
     if isinstance(value, list):
         return [_without_reasons(item, keys) for item in value]
     if not isinstance(value, dict):
@@ -165,7 +171,7 @@ def _ids_within(raw: Json) -> Iterator[Json]:
 
 
 def _calls(exchange: Exchange) -> list[Json]:
-    """Two recordings are branches of one conversation only if they proposed the same calls."""
+    """What an exchange proposed, without ids. Branches of one conversation agree on this."""
     parts = [e for e in exchange.events if str(dig(e, "type")).startswith("TOOL_CALL")]
     text = "".join(f"{e.get('toolCallName', '')}{e.get('delta', '')}" for e in parts)
     ids = _ids(exchange)

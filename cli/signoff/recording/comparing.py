@@ -29,18 +29,20 @@ def start_of(scenario: Scenario) -> Obj:
 
 
 def agrees(recorded: Json, sent: Json) -> bool:
-    """A replay is not told the secrets, so a mask on either side stands for anything."""
-    if isinstance(recorded, dict) and isinstance(sent, dict):
-        if recorded.keys() == sent.keys():
-            return all(agrees(item, sent[key]) for key, item in recorded.items())
+    """Whether two values are equal, if a mask on either side stands for anything.
+
+    A replay is not told the secrets, so it can compare no closer.
+    """
+    return same(recorded, sent, or_else=_differs_only_by_masks)
+
+
+def _differs_only_by_masks(recorded: Json, sent: Json) -> bool:
+    if isinstance(recorded, dict) and isinstance(sent, dict):  # a key may be masked
         return agrees(list(map(list, recorded.items())), list(map(list, sent.items())))
-    if isinstance(recorded, list) and isinstance(sent, list):
-        return len(recorded) == len(sent) and all(map(agrees, recorded, sent))
     if isinstance(recorded, str) and isinstance(sent, str):
-        return recorded == sent or _text_agrees(recorded, sent)
-    if MASK in (recorded, sent):
-        return not any(isinstance(each, dict | list) for each in (recorded, sent))
-    return same(recorded, sent)
+        return _text_agrees(recorded, sent)
+    has_a_container = isinstance(recorded, dict | list) or isinstance(sent, dict | list)
+    return MASK in (recorded, sent) and not has_a_container
 
 
 def _text_agrees(recorded: str, sent: str) -> bool:
@@ -53,6 +55,7 @@ def _text_agrees(recorded: str, sent: str) -> bool:
 
 
 def diff(recorded: Obj, sent: Obj) -> str:
+    """A unified diff of the two, indented for a message."""
     before, after = (dump(each, indent=2).decode().split("\n") for each in (recorded, sent))
     lines = difflib.unified_diff(before, after, "recorded", "sent", lineterm="", n=4)
     return "\n".join(f"  {line}" for line in lines if not line.startswith("@@"))

@@ -59,6 +59,8 @@ def _without_bytes(content: Json) -> Json:
 
 
 class Failure(BaseModel):
+    """The error with which a request or a reading of `effects` ended."""
+
     kind: Literal["transport", "protocol", "plugin", "setup"]
     message: str
 
@@ -77,6 +79,8 @@ class CommandOutcome(BaseModel):
 
 
 class Exchange(BaseModel):
+    """One request and its response."""
+
     at: AwareDatetime
     request: RequestSummary
     events: list[Any] = []
@@ -94,6 +98,8 @@ def frames_of(events: list[Json]) -> Iterator[str]:
 
 
 class Recording(BaseModel):
+    """All that one run of a scenario sent and received."""
+
     version: int = VERSION
     scenario: str
     """The scenario's file, from the folder that the recording is in."""

@@ -16,6 +16,8 @@ _CASE = re.compile(r"--[a-z0-9-]*-[0-9a-f]{8}$")
 
 
 class RecordingIndex:
+    """The recordings in a folder, each with the scenario that it names as its owner."""
+
     def __init__(self, folder: Path, suite: Sequence[Path]) -> None:
         """`suite` is every scenario found, so that all shards agree on the names."""
         self._folder = folder
@@ -30,11 +32,12 @@ class RecordingIndex:
         }
 
     def to_write(self, scenario: Path, case: str | None) -> Path:
-        """Named after the scenario, with as many of its folders as it takes to be unique."""
+        """Where to record: the scenario's name, in as many of its folders as make that unique."""
         scenario, suffix = scenario.resolve(), _suffix_for(case)
         if (scenario, suffix) not in self._by_owner:
             parts = scenario.parent.parts[1:]
-            depths = range(self._namesakes[scenario.stem] > 1, len(parts) + 1)
+            least_depth = 1 if self._namesakes[scenario.stem] > 1 else 0
+            depths = range(least_depth, len(parts) + 1)
             folders = [self._folder.joinpath(*parts[len(parts) - depth :]) for depth in depths]
             paths = [folder / f"{scenario.stem}{suffix}.json" for folder in folders]
             paths.append(folders[-1] / f"{scenario.name}{suffix}.json")
@@ -50,7 +53,7 @@ class RecordingIndex:
         named = [
             p
             for p in self._owners
-            if p.stem == scenario.stem + suffix and self._passes_to(p, scenario)
+            if p.stem == scenario.stem + suffix and self._is_inherited_by(p, scenario)
         ]
         nearer = [path for path in named if path.parent.name == scenario.resolve().parent.name]
         for candidates in (nearer, named if self._namesakes[scenario.stem] <= 1 else []):
@@ -59,13 +62,13 @@ class RecordingIndex:
         what = f"`{case}` in {scenario}" if case else scenario
         raise ReplayError(f"{self._folder} has no recording of {what}; make one with --record")
 
-    def _passes_to(self, recording: Path, scenario: Path) -> bool:
-        """Folders get moved and copied, but another scenario's recording proves nothing."""
+    def _is_inherited_by(self, recording: Path, scenario: Path) -> bool:
+        """Whether its owner is gone, or is a copy of this scenario: folders get moved."""
         owner = self._owners[recording]
         return owner is None or not owner.is_file() or filecmp.cmp(owner, scenario, shallow=False)
 
     def _is_free(self, path: Path) -> bool:
-        """A file that is no recording, or is that of another scenario, is never overwritten."""
+        """Whether it may be written: not if it is no recording, or that of another scenario."""
         if path not in self._owners:
             return True
         owner = self._owners[path]
@@ -86,10 +89,12 @@ def _suffix_in(recording: Path, owner: Path | None) -> str:
 
 
 def reference(scenario: Path, recording: Path) -> str:
+    """The scenario's path as a recording keeps it: relative to the recording's folder."""
     return Path(os.path.relpath(scenario.resolve(), recording.resolve().parent)).as_posix()
 
 
 def _owner(path: Path) -> Path | None:
+    """The scenario that a recording names. None for any other file."""
     try:
         with path.open("rb") as file:
             found = _OWNER.search(file.read(4096))

@@ -13,7 +13,7 @@ def trimmed(data: str, dialects: Dialects) -> Json:
     try:
         event = parse(data)
     except ValueError:
-        event = _with_half_a_character(data)
+        event = _parse_leniently(data)
     if not isinstance(event, dict):
         return data
     if event.get("type") == "RAW" and "event" in event:
@@ -27,20 +27,9 @@ def trimmed(data: str, dialects: Dialects) -> Json:
 
 
 def scrubbed(events: list[Json], redactor: Redactor) -> list[Json]:
-    """A secret can be split across deltas, so each item is redacted as a whole."""
+    """Masked copies of events. A secret can span deltas, so each item is masked as a whole."""
     events = [dict(event) if isinstance(event, dict) else event for event in events]
-    items: dict[tuple[str, str], list[Obj]] = {}
-    latest: dict[str, str] = {}
-    for event in events:
-        if isinstance(event, dict) and isinstance(event.get("delta"), str):
-            kind = str(event.get("type")).rpartition("_")[0]
-            lane = f"{kind} {event.get('subagentRunId')}"
-            # A chunk without an id continues the latest item.
-            item_id = event.get("messageId") or event.get("toolCallId") or latest.get(lane)
-            latest[lane] = str(item_id or latest.get(kind))
-            latest[kind] = latest[lane]
-            items.setdefault((kind, latest[lane]), []).append(event)
-    for deltas in items.values():
+    for deltas in _deltas_by_item(events):
         whole = join_surrogates("".join(event["delta"] for event in deltas))
         if (masked := redactor.text(whole)) != whole:
             for event in deltas:
@@ -49,13 +38,33 @@ def scrubbed(events: list[Json], redactor: Redactor) -> list[Json]:
     return [_scrub(event, redactor) for event in events]
 
 
+def _deltas_by_item(events: list[Json]) -> list[list[Obj]]:
+    """The events that carry a piece of text, grouped by their message or call."""
+    items: dict[tuple[str, str], list[Obj]] = {}
+    latest: dict[str, str] = {}
+    for event in filter(_has_a_text_delta, events):
+        kind = str(event.get("type")).rpartition("_")[0]
+        lane = f"{kind} {event.get('subagentRunId')}"
+        # A chunk without an id continues the latest item.
+        item_id = event.get("messageId") or event.get("toolCallId") or latest.get(lane)
+        latest[lane] = str(item_id or latest.get(kind))
+        latest[kind] = latest[lane]
+        items.setdefault((kind, latest[lane]), []).append(event)
+    return list(items.values())
+
+
+def _has_a_text_delta(event: Json) -> bool:
+    return isinstance(event, dict) and isinstance(event.get("delta"), str)
+
+
 def _scrub(event: Json, redactor: Redactor) -> Json:
-    if isinstance(event, dict) and isinstance(event.get("delta"), str):  # done, as part of its item
+    if _has_a_text_delta(event):  # which is masked already, as part of its item
         return masked_wire(event | {"delta": ""}, redactor) | {"delta": event["delta"]}
     return masked_wire(event, redactor)
 
 
-def _with_half_a_character(data: str) -> Json:
+def _parse_leniently(data: str) -> Json:
+    """Parse an event that may have a lone surrogate. None if it is not JSON, or may nest deeply."""
     try:
         return json.loads(data) if data.count("{") + data.count("[") < 100 else None
     except ValueError:
