@@ -8,12 +8,12 @@ class Unevaluable(Exception):
 
 
 def all_hold(tests: Iterable[Callable[[], bool]]) -> bool:
-    """A clear miss settles it, wherever it stands. Otherwise any doubt is raised."""
+    """Whether every test holds. A clear miss anywhere settles it; otherwise doubt is raised."""
     return not _any_gives(False, tests)
 
 
 def any_holds(tests: Iterable[Callable[[], bool]]) -> bool:
-    """A clear match settles it, wherever it stands. Otherwise any doubt is raised."""
+    """Whether some test holds. A clear match anywhere settles it; otherwise doubt is raised."""
     return _any_gives(True, tests)
 
 

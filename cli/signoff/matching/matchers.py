@@ -74,18 +74,20 @@ class Matcher:
     """Gains what each match captures. Without it, as in rules, `capture` is an ordinary key."""
 
     def matches(self, pattern: Json, value: Json) -> bool:
-        """`value` is ABSENT for a key that is not there."""
+        """Whether the value matches. It is ABSENT for a key that is not there."""
         if self.captures is None:
             return self._matches(pattern, value)
         before, is_match = len(self.captures), False
         try:
-            is_match = self._captures(self.captures, pattern, value)
+            is_match = self._match_and_capture(self.captures, pattern, value)
             return is_match
         finally:
             if not is_match:
                 del self.captures[before:]
 
-    def _captures(self, captures: list[tuple[str, Json]], pattern: Json, value: Json) -> bool:
+    def _match_and_capture(
+        self, captures: list[tuple[str, Json]], pattern: Json, value: Json
+    ) -> bool:
         capture = capture_in(pattern, self.operators)
         if capture is None or (isinstance(value, dict) and "capture" in value):
             return self._matches(pattern, value)
@@ -93,21 +95,24 @@ class Matcher:
             raise masked.cannot_tell()
         name, rest = capture
         captures.append((name, value))
-        return (
-            value is not None and value is not ABSENT and (not rest or self._matches(rest, value))
-        )
+        if value is None or value is ABSENT:
+            return False
+        return not rest or self._matches(rest, value)
 
     def _matches(self, pattern: Json, value: Json) -> bool:
         if is_operators(pattern, self.operators):
             if value is None and not tests_a_mapping(pattern, {}, self.operators):
                 return False  # it may be meant for a mapping, which null is not
             if not isinstance(value, dict) or tests_a_mapping(pattern, value, self.operators):
-                return all_hold(partial(self._test, name, pattern[name], value) for name in pattern)
+                return all_hold(
+                    partial(self._apply_operator, name, pattern[name], value) for name in pattern
+                )
         if value is ABSENT:
             return False
-        if value is None or pattern is None or _shape(pattern) is _shape(value) is None:
+        are_both_scalars = _container_type(pattern) is None and _container_type(value) is None
+        if are_both_scalars or value is None or pattern is None:
             return self._equals(pattern, value)
-        if _shape(pattern) is not _shape(value):
+        if _container_type(pattern) is not _container_type(value):
             keys = pattern if isinstance(pattern, dict) else ()
             typos = "".join(did_you_mean(key, [*OPERATORS, *self.operators]) for key in keys)
             raise Unevaluable(f"{brief(pattern)} cannot be compared with it{typos}")
@@ -128,13 +133,16 @@ class Matcher:
         try:
             return self.matches(pattern, mapping[key])
         except Unevaluable as doubt:
-            if str(doubt).startswith("it has {"):
+            names_an_inner_key = str(doubt).startswith("it has {")
+            if names_an_inner_key:
                 raise
             raise Unevaluable(f"it has {brief({key: mapping[key]})}: {doubt}") from None
 
     def _matches_missing_key(self, key: str, pattern: Json, mapping: Obj) -> bool:
+        """Match a key that is not there, with doubt if it may be a misspelling of one that is."""
         is_match = self.matches(pattern, ABSENT)
-        if self.reading is not (Reading.NARROW if is_match else Reading.BROAD):
+        lets_the_call_through = self.reading is (Reading.NARROW if is_match else Reading.BROAD)
+        if not lets_the_call_through:
             return is_match
         for name, added in self.operators.items():
             if added.takes_mappings and near.is_slip(key, name):
@@ -152,14 +160,14 @@ class Matcher:
                     )
         return is_match
 
-    def _test(self, name: str, operand: Json, value: Json) -> bool:
+    def _apply_operator(self, name: str, operand: Json, value: Json) -> bool:
         if name == "exists":
             return bool(operand == (value is not ABSENT))
         if value is ABSENT:
             is_negated = name == "not" and is_operators(operand, self.operators)
             return is_negated and "exists" in operand and not self.matches(operand, value)
         if name == "search":  # a file's check cannot know that it will not meet a mapping
-            self._check_now(name, operand)
+            self._check_operand(name, operand)
         if (name in _COMPARE or name in self.operators) and masked.is_masked(value):
             raise masked.cannot_tell()
         if name in self.operators:
@@ -228,7 +236,7 @@ class Matcher:
         by_reading = {Reading.NARROW: added.to_approve, Reading.BROAD: added.to_refuse}
         return apply(name, added, by_reading.get(self.reading) or added.matches, operand, value)
 
-    def _check_now(self, name: str, operand: Json) -> None:
+    def _check_operand(self, name: str, operand: Json) -> None:
         try:
             Checker(self.operators).check_operand(name, operand)
         except ValueError as error:
@@ -240,5 +248,5 @@ def _doubt_if(why: str | None) -> None:
         raise Unevaluable(why)
 
 
-def _shape(value: Json) -> type | None:
+def _container_type(value: Json) -> type | None:
     return dict if isinstance(value, dict) else list if isinstance(value, list) else None

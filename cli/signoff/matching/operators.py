@@ -50,9 +50,9 @@ def apply(name: str, operator: Operator, test: Test, operand: Json, value: Json)
 
 
 def why_it_raised(name: str, error: BaseException) -> str:
-    """A plain ValueError is the operator's own explanation."""
+    """The message for an operator's error. A plain ValueError is its own explanation."""
     if isinstance(error, ValidationError):
         return f"`{name}`: {explain(error)}"
     is_explained = type(error) is ValueError and str(error)
-    words = str(error) if is_explained else f"`{name}` raised {describe(error)}"
-    return words.replace("\n", " ")
+    message = str(error) if is_explained else f"`{name}` raised {describe(error)}"
+    return message.replace("\n", " ")

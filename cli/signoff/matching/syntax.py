@@ -70,7 +70,7 @@ def check_tool(pattern: Json) -> Json:
 
 @dataclass
 class Checker:
-    """Raises ValueError for a matcher that could never be evaluated, whatever it meets."""
+    """Checks matchers as written. Raises ValueError for one that could never be evaluated."""
 
     added: Operators
     knows_all: bool = True
@@ -93,7 +93,7 @@ class Checker:
             self.check(pattern)
 
     def check_text(self, pattern: Json) -> None:
-        """For a matcher that will only ever meet text."""
+        """Check a matcher that will only ever meet text."""
         if not isinstance(pattern, str):
             self._check_operators(pattern, "text, or operators such as {contains: ...}")
 

@@ -47,22 +47,23 @@ def in_url(url: str) -> Iterator[str]:
 def in_settings(settings: Json) -> Iterator[str]:
     """The text under names such as `token`, at any depth. `sort_key: date` is no credential."""
     yield from in_data(settings)
-    for value in _under(CREDENTIAL_NAME, settings):
+    for value in _values_under(CREDENTIAL_NAME, settings):
         if isinstance(value, str) and not _PLAIN_WORD.fullmatch(value):
             yield from in_header(value)
 
 
 def in_data(data: Json) -> Iterator[str]:
     """What lies under names that can only be a secret's, such as `password` or `api_key`."""
-    for value in _under(_SECRET_NAME, data):
+    for value in _values_under(_SECRET_NAME, data):
         if type(value) in (str, int):
             yield from in_header(str(value))
-        for inner in _under(re.compile(""), value):
+        for inner in _values_under(re.compile(""), value):
             if isinstance(inner, str) and not _PLAIN_WORD.fullmatch(inner):
                 yield inner
 
 
-def _under(names: re.Pattern[str], data: Json) -> Iterator[Json]:
+def _values_under(names: re.Pattern[str], data: Json) -> Iterator[Json]:
+    """The values, at any depth, whose key matches `names`. A list gives its items."""
     for mapping in mappings_in(data):
         for name, value in mapping.items():
             if names.search(name):

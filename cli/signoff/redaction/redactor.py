@@ -23,20 +23,22 @@ class Redactor:
     def __init__(
         self, keys: Iterable[str] = (), shared: "Redactor | None" = None, public: str = ""
     ) -> None:
-        """`shared` learns every credential that this one does, for output of no one scenario.
+        """Make a redactor for these `redact` keys.
 
+        `shared` learns every credential that this one does, for output of no one scenario.
         What the text `public` spells out is not taken for a credential.
         """
         self._shared, self._public = shared, public
-        self._keys = frozenset(filter(None, map(_plain, keys)))
+        self._keys = frozenset(filter(None, map(_normalised, keys)))
         self._has_plain_keys = all(key.isascii() and key.isalnum() for key in self._keys)
         self._quoted_key = _quoted_key_pattern(self._keys)
         self._credentials: set[str] = set()
-        self._hidden: set[str] = set()
+        self._learned: set[str] = set()
         """What was found under the keys."""
         self._secrets = Secrets()
 
     def add(self, secret: str) -> None:
+        """Mask this credential from now on, unless it is very short or public."""
         if len(secret) < _SHORTEST_WORD or _spells_out(self._public, secret):
             return
         self._credentials.add(secret)
@@ -45,7 +47,7 @@ class Redactor:
             self._shared.add(secret)
 
     def add_credential(self, header_value: str) -> None:
-        """A header's value, and the token, cookies or password inside it."""
+        """Add a header's value, and the token, cookies or password inside it."""
         for secret in credentials.in_header(header_value):
             self.add(secret)
 
@@ -61,10 +63,10 @@ class Redactor:
     def without_words_of(self, text: str) -> "Redactor":
         """A copy that leaves alone the short credentials, such as "test", that the text uses."""
         twin = copy(self)
-        twin._secrets, twin._hidden = Secrets(), set(self._hidden)
+        twin._secrets, twin._learned = Secrets(), set(self._learned)
         kept = {each for each in self._credentials if len(each) >= LONG}
         kept |= {each for each in self._credentials if not _spells_out(text, each)}
-        for secret in kept | self._hidden:
+        for secret in kept | self._learned:
             twin._secrets.add(secret)
         return twin
 
@@ -78,6 +80,7 @@ class Redactor:
 
     @property
     def is_idle(self) -> bool:
+        """Whether it has nothing to mask."""
         return not (self._keys or self._secrets)
 
     def thoroughly(self, redact: Callable[[_T], _T], value: _T) -> _T:
@@ -91,10 +94,10 @@ class Redactor:
     def may_name_a_key(self, text: str) -> bool:
         """False if no `redact` key is in the text, however deeply it is quoted as JSON."""
         is_spelled_plainly = self._has_plain_keys and text.isascii() and "\\u" not in text
-        return not is_spelled_plainly or any(map(_plain(text).__contains__, self._keys))
+        return not is_spelled_plainly or any(map(_normalised(text).__contains__, self._keys))
 
     def keys_masked(self, value: Json) -> Json:
-        """What lies under a masked key is a secret from then on, wherever it is echoed."""
+        """The value with masks under the keys. What was there is a secret from then on."""
         return self._mask_keys(value) if self._keys else value
 
     def text(self, text: str) -> str:
@@ -102,11 +105,12 @@ class Redactor:
         return str(self.value(text))
 
     def value(self, value: Json) -> Json:
+        """The value with masks under the keys, and for every known secret."""
         value = self.keys_masked(value)
         return self._mask_secrets(value) if self._secrets else value
 
     def name(self, name: str) -> str:
-        """An id or a name, which other things refer to. A short secret in one is chance."""
+        """A masked id or name. Other things refer to it, so a short secret in it is left."""
         return self._secrets.mask(name, shortest=LONG)
 
     def _mask_secrets(self, value: Json) -> Json:
@@ -146,7 +150,7 @@ class Redactor:
         if isinstance(value, dict):
             is_patch = "op" in value and self.is_masked_key(value.get("path"))
             return {
-                key: self._hide(item)
+                key: self._mask_and_learn(item)
                 if self.is_masked_key(key) or (is_patch and key == "value")
                 else self._mask_keys(item)
                 for key, item in value.items()
@@ -154,12 +158,12 @@ class Redactor:
         return self._mask_keys_in_text(value) if isinstance(value, str) else value
 
     def is_masked_key(self, key: Json) -> bool:
-        """A key can also be a path into the state, such as /user/ssn."""
-        plain = _plain(str(key))
+        """Whether it is a `redact` key, or a path through one, such as /user/ssn."""
+        plain = _normalised(str(key))
         return plain in self._keys or not self._keys.isdisjoint(plain.split("/"))
 
     def _mask_keys_in_text(self, text: str) -> str:
-        """Arguments and results are JSON inside text, and prompts and errors quote them."""
+        """Mask the keys in text that is JSON, as arguments are, or that quotes some."""
         if not self.may_name_a_key(text):
             return text
         inner = _json_in(text)
@@ -168,22 +172,22 @@ class Redactor:
         masked = self._mask_keys(inner)
         return text if masked == inner else dump(masked).decode()
 
-    def _hide(self, value: Json) -> Json:
-        """Containers keep their shape, so that patches into them still apply in a replay."""
+    def _mask_and_learn(self, value: Json) -> Json:
+        """Mask and learn each leaf. The shape stays, so that a replay's patches still apply."""
         if isinstance(value, dict):
-            return {key: self._hide(item) for key, item in value.items()}
+            return {key: self._mask_and_learn(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._hide(item) for item in value]
+            return [self._mask_and_learn(item) for item in value]
         if type(value) in (str, int, float) and value != MASK:
             text = as_text(value)
             is_code = any(character.isdigit() for character in text[:_SHORTEST_WORD])
             if len(text) >= _SHORTEST_WORD or is_code:
-                self._hidden.add(text)
+                self._learned.add(text)
                 self._secrets.add(text)
         return MASK
 
 
-def _plain(key: str) -> str:
+def _normalised(key: str) -> str:
     """A key without its spelling, so that `api_key` covers `apiKey` and `API-Key`."""
     return key.replace("-", "").replace("_", "").replace(" ", "").lower()
 

@@ -26,22 +26,23 @@ def masked_wire(value: Json, redactor: Redactor) -> Json:
         return [masked_wire(item, redactor) for item in value]
     if not isinstance(value, dict):
         return redactor.value(value)
-    return {redactor.name(key): _field(key, item, redactor) for key, item in value.items()}
+    return {redactor.name(key): _masked_field(key, item, redactor) for key, item in value.items()}
 
 
-def _field(key: str, value: Json, redactor: Redactor) -> Json:
+def _masked_field(key: str, value: Json, redactor: Redactor) -> Json:
+    """One masked field of a protocol object. Its key says how much of it is data."""
     if isinstance(value, str) and key in _FIXED:
         return value if _is_a_word(value) or key == "expiresAt" else redactor.name(value)
     if isinstance(value, str) and (key in _NAMES or key.endswith(("Id", "Name"))):
         return redactor.name(value)
     if isinstance(value, list) and key.endswith("Ids"):
-        return [_field("id", item, redactor) for item in value]
+        return [_masked_field("id", item, redactor) for item in value]
     if isinstance(value, list) and key in _PATCHES:
-        return [_operation(each, redactor) for each in value]
+        return [_masked_operation(each, redactor) for each in value]
     if key in (_LISTS if isinstance(value, list) else _OBJECTS):
         return masked_wire(value, redactor)
     if key in _SCHEMAS:
-        return _schema(value, redactor)
+        return _masked_schema(value, redactor)
     if isinstance(value, int | float) and key not in _MAY_BE_A_NUMBER:
         return value  # a time or a count
     return redactor.value(value)
@@ -52,8 +53,8 @@ def _is_a_word(text: str) -> bool:
     return text.replace("_", "").isalpha() and (text.islower() or text.isupper())
 
 
-def _operation(operation: Json, redactor: Redactor) -> Json:
-    """One step of a JSON patch, whose value belongs to the last key of its path."""
+def _masked_operation(operation: Json, redactor: Redactor) -> Json:
+    """One masked step of a JSON patch, whose value belongs to the last key of its path."""
     if not isinstance(operation, dict):
         return redactor.value(operation)
     masked: Obj = masked_wire(operation, redactor)
@@ -63,14 +64,14 @@ def _operation(operation: Json, redactor: Redactor) -> Json:
     return masked
 
 
-def _schema(schema: Json, redactor: Redactor) -> Json:
-    """A JSON Schema names the `redact` keys without having their values."""
+def _masked_schema(schema: Json, redactor: Redactor) -> Json:
+    """A masked JSON Schema. It names the `redact` keys without having their values."""
     if isinstance(schema, list):
-        return [_schema(item, redactor) for item in schema]
+        return [_masked_schema(item, redactor) for item in schema]
     if not isinstance(schema, dict):
         return redactor.text(schema) if isinstance(schema, str) else schema
     masked = {}
     for key, item in schema.items():
         is_fixed = key in _SCHEMA_WORDS and not isinstance(item, dict)
-        masked[redactor.name(key)] = item if is_fixed else _schema(item, redactor)
+        masked[redactor.name(key)] = item if is_fixed else _masked_schema(item, redactor)
     return masked
