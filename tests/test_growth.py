@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from signoff import parse_command_line
+from signoff import parse_command_line, regexes
 from signoff.core.effects import CallIndex
-from signoff.matching import regexes
 from signoff.protocol.patches import Patcher
 from signoff.protocol.violation import Violation
 from signoff.redaction import Redactor
+from signoff.schemas import misfit
 from signoff.testing import approval, calls, pauses, returns, says
 from signoff.values import ABSENT, copy_of
 from tests.support.library import APPROVE, ASKS, DONE, against, causes, fails_with, payloads
@@ -177,6 +177,14 @@ def test_a_rule_that_backtracks_for_ever_cannot_be_evaluated(do, matcher):
 def test_an_expectation_that_backtracks_for_ever_fails(matcher):
     result, _ = against(says(NEAR_MISS), turn={"expect": {"text": matcher}})
     assert fails_with(result, "expectation", TOO_LONG)
+
+
+@pytest.mark.parametrize("dialect", ["", "(?i)"])
+def test_a_schema_that_backtracks_for_ever_fits_nothing(dialect):
+    schema = {"pattern": f"{dialect}^{BACKTRACKS}$"}
+    assert misfit("git log", schema) is None
+    assert TOO_LONG in misfit(NEAR_MISS, schema)
+    assert TOO_LONG in misfit(NEAR_MISS, {"not": schema})
 
 
 def test_a_pattern_that_ran_out_of_time_still_matches_and_captures():

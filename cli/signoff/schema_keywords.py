@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
@@ -15,6 +15,8 @@ from jsonschema.validators import extend, validator_for
 from referencing import Registry, Resource
 from referencing.jsonschema import specification_with
 from regress import Regex, RegressError
+
+from signoff.regexes import is_found, is_found_by_ecmascript
 
 _Errors = Iterator[ValidationError]
 _ESCAPED_PUNCTUATION = re.compile(r"\\([ -/:-@\[-`{-~])")
@@ -84,19 +86,22 @@ def _is_pattern(pattern: object) -> bool:
 
 
 def _matches(pattern: str, text: str) -> bool:
-    return _compile(pattern)(text) is not None
+    return _compile(pattern)(text)
 
 
 @lru_cache(maxsize=256)
-def _compile(pattern: str) -> Callable[[str], object]:
+def _compile(pattern: str) -> Callable[[str], bool]:
     """The pattern's search function, in the first dialect that can read it."""
     # Unicode mode refuses needless escapes such as `\_`, which every other dialect takes.
     strict = _ESCAPED_PUNCTUATION.sub(lambda found: f"\\x{ord(found[1]):02x}", pattern)
     with suppress(RegressError):
-        return Regex(strict, "u").find
+        Regex(strict, "u")
+        return partial(is_found_by_ecmascript, strict, "u")
     try:
-        return re.compile(pattern).search  # Python servers write `(?i)` and `\Z`
+        re.compile(pattern)  # Python servers write `(?i)` and `\Z`
+        return partial(is_found, pattern)
     except re.error:
         if "\\p" in pattern.lower():  # outside Unicode mode it would stand for the letter p
             raise
-        return Regex(pattern).find  # browsers also take the likes of `[\w-.]`
+        Regex(pattern)  # browsers also take the likes of `[\w-.]`
+        return partial(is_found_by_ecmascript, pattern, "")

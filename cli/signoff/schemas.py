@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from signoff.regexes import Unfinished
 from signoff.values import Json, Obj, dump, parse, shorten
 
 
@@ -27,6 +28,8 @@ def misfit(value: Json, schema: Obj) -> str | None:
         return validator
     try:
         error = best_match(validator.iter_errors(value))
+    except Unfinished as why:
+        return f"a `pattern` of the schema cannot be evaluated: {why}"
     except Unresolvable as unresolvable:
         return f"the schema refers to {unresolvable.ref}, and signoff fetches no schemas"
     except Exception as broken:  # such as a $ref to itself

@@ -3,7 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
-from signoff.matching import regexes
+import signoff.regexes as regexes
 from signoff.matching.doubt import Unevaluable
 from signoff.values import Json, same
 

@@ -9,8 +9,9 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import TypeAlias
 
+import signoff.regexes as regexes
 from signoff.errors import did_you_mean
-from signoff.matching import masked, near, regexes
+from signoff.matching import masked, near
 from signoff.matching.doubt import Unevaluable, all_hold, any_holds
 from signoff.matching.operators import Operators, apply
 from signoff.matching.syntax import (

@@ -11,7 +11,7 @@ from glob import escape as escape_glob
 from itertools import product
 from typing import TypeAlias
 
-from signoff.matching import regexes
+import signoff.regexes as regexes
 from signoff.matching.shell import commands_in
 from signoff.values import Json, as_text, brief, same
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from signoff.matching.regexes import Edit, edited, first_edit_that_matches
+from signoff.regexes import Edit, edited, first_edit_that_matches
 from signoff.values import brief
 
 # Each of these lets a value do more than the pattern shows: run another command, or leave a folder.

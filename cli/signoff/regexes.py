@@ -114,6 +114,25 @@ def first_edit_that_matches(pattern: str, text: str, edits: tuple[Edit, ...]) ->
     return next((edit for edit in edits if compiled.fullmatch(edited(text, edit))), None)
 
 
+@_time_limited
+def is_found(pattern: str, text: str) -> bool:
+    """Whether the pattern is in the text. Here alone, `.` does not match a line break."""
+    return re.search(pattern, text) is not None
+
+
+@_time_limited
+def is_found_by_ecmascript(pattern: str, flags: str, text: str) -> bool:
+    """Whether the pattern, read as JavaScript reads it, is in the text."""
+    return _ecmascript(pattern, flags).find(text) is not None
+
+
+@lru_cache(maxsize=256)
+def _ecmascript(pattern: str, flags: str) -> Any:
+    from regress import Regex
+
+    return Regex(pattern, flags)
+
+
 def edited(text: str, edit: Edit) -> str:
     start, end, replacement = edit
     return text[:start] + replacement + text[end:]
