@@ -14,6 +14,7 @@ check: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
 
 NODE_AGENTS := tests/interop/agents/node/node_modules tests/interop/agents/node/strands/node_modules
@@ -29,6 +30,7 @@ mutants: $(READY)
 bench: $(READY) tests/node_modules
 	$(BIN)/python -m tests.benchmarks.compare
 	$(BIN)/python -m tests.benchmarks.interfaces
+	$(BIN)/python -m tests.benchmarks.features
 
 format: $(READY)
 	$(BIN)/ruff format

@@ -71,7 +71,7 @@ DOJO = {"plugins": ["dojo"]}
 NO_ANSWER = Refused("takes a yes or a no, not an `answer`")
 NO_EDITS = Refused("offers no edits")
 EDIT_IGNORED = Refused("accepts an edit and then runs the original arguments")
-NO_SPELLING = Refused("how this server spells yes and no")
+NO_SPELLING = Refused("how it wants yes and no written")
 
 
 def pydantic_ai():

@@ -129,7 +129,7 @@ def test_a_langchain_review_does_not_take_the_id_of_another_tools_call():
 )
 def test_a_graphs_own_pause_that_resembles_langchains_gets_no_guessed_no(value):
     result, requests = against(DELETE + bare_pause(value), DONE, policy=[REJECT])
-    assert fails_with(result, "policy", "how this server spells yes and no"), causes(result)
+    assert fails_with(result, "policy", "how it wants yes and no written"), causes(result)
     assert len(requests) == 1
 
 

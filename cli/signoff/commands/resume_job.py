@@ -60,7 +60,7 @@ def _apply_answers(parked: ParkedRun, answers: Answers, resend: bool) -> list[Tu
     parked.check_resending(resend, answers)
     driver, conversation = parked.run.driver, parked.run.conversation
     if resend and driver.failed_request:
-        if answers and not parked.keeper.parked.unconfirmed:
+        if answers and not parked.journal.parked.unconfirmed:
             raise UsageError("no answer was sent, and nothing waits for one")
         return [conversation.retry]
     for pause_id, decision in answers:

@@ -21,7 +21,7 @@ def serve(
     paced: Annotated[bool, Option("--paced", help="Stream as slowly as the original.")] = False,
 ) -> None:
     """Serve recordings or the built-in agent on 127.0.0.1."""
-    import threading
+    import time
 
     from signoff.agents.demo import demo_app
     from signoff.agents.server import serving
@@ -34,7 +34,8 @@ def serve(
         app, description = _replay_app(files, paced), plural(len(files), "recording")
     with serving(app, port) as url:
         print(f"Serving {description} at {url} until Ctrl-C.", flush=True)
-        threading.Event().wait()
+        while True:  # on Windows, Ctrl-C ends a sleep but not a wait
+            time.sleep(3600)
 
 
 def _find_recordings(paths: list[Path]) -> list[Path]:

@@ -45,7 +45,7 @@ class Pause:
     value: Json = ABSENT
     """The framework's own description of the pause."""
     spelling: Spelling | None = None
-    """None when the wire does not tell how to say yes and no."""
+    """None when the server does not say how yes and no are written."""
     takes_answer: bool = False
     """Whether the payload is the user's to write."""
     schema: Obj | None = None
@@ -80,7 +80,7 @@ class Pause:
             case "approve" | "reject" if self.spelling is None:
                 way = "Give a rule an `answer`, or declare" if self.takes_answer else "Declare"
                 return (
-                    "the wire does not tell how this server spells yes and no, and a wrong guess "
+                    "this server does not say how it wants yes and no written, and a wrong guess "
                     f"can run a rejected tool. {way} what its code reads, as in "
                     "`dialect: {approve: true, reject: false}`"
                 )

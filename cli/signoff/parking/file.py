@@ -45,7 +45,8 @@ def locked(path: Path) -> Iterator[None]:
         write_atomically(holder, us)
         yield
     finally:
-        holder.unlink(missing_ok=True)
+        with suppress(OSError):  # Windows cannot delete it while another process reads it
+            holder.unlink()
         lock.release()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
@@ -57,10 +58,6 @@ class ParkedRun:
     notes: Sequence[str] = ()
     _stored_steps: int = 0
     """How many steps the file had when it was resumed."""
-
-    @property
-    def keeper(self) -> ParkedJournal:
-        return self.journal
 
     @property
     def path(self) -> Path:
@@ -121,7 +118,7 @@ class ParkedRun:
     def waiting_error(self, errors: Sequence[SignoffError]) -> WaitingError:
         doubts = [str(error) for error in errors if isinstance(error, Doubt)]
         lines = [f"  {one_line(entry)}" for entry in self.journal.parked.pending]
-        file = shlex.quote(str(self.path))
+        file = f'"{self.path}"' if sys.platform == "win32" else shlex.quote(str(self.path))
         way = f"Answer with: signoff resume {file} [--approve ID | --reject ID]"
         return WaitingError("\n".join([*doubts, f"Waiting in {self.path}:", *lines, way]))
 

@@ -2,7 +2,6 @@
 
 import filecmp
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from signoff.errors import ReplayError
+from signoff.files import relative_path
 
 _OWNER = re.compile(rb'"scenario":\s*("(?:[^"\\]|\\.)*")')
 _CASE = re.compile(r"--[a-z0-9-]*-[0-9a-f]{8}$")
@@ -90,7 +90,7 @@ def _suffix_in(recording: Path, owner: Path | None) -> str:
 
 def reference(scenario: Path, recording: Path) -> str:
     """The scenario's path as a recording keeps it: relative to the recording's folder."""
-    return Path(os.path.relpath(scenario.resolve(), recording.resolve().parent)).as_posix()
+    return relative_path(scenario.resolve(), recording.resolve().parent).as_posix()
 
 
 def _owner(path: Path) -> Path | None:

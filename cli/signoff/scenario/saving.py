@@ -10,6 +10,7 @@ from signoff.blocks.turn import Turn
 from signoff.core.decision import UNPROMPTED
 from signoff.core.gates import Gate
 from signoff.errors import UsageError
+from signoff.files import relative_path
 from signoff.plugins.finding import is_file
 from signoff.redaction import CREDENTIAL_NAME, MASK, Redactor
 from signoff.scenario.format import Settings
@@ -72,7 +73,8 @@ class _Saver:
             "url": self._url(given.get("url", "")),
             "headers": headers,
             "plugins": [
-                os.path.relpath(p, folder) if is_file(p) else p for p in dict.fromkeys(plugins)
+                relative_path(p, folder).as_posix() if is_file(p) else p
+                for p in dict.fromkeys(plugins)
             ],
         }
         settings = {key: value for key, value in settings.items() if value}
@@ -81,7 +83,7 @@ class _Saver:
         return settings
 
     def turn(self, turn: Turn, folder: Path) -> Obj:
-        files = [os.path.relpath(each.path, folder) for each in turn.attachments]
+        files = [relative_path(each.path, folder).as_posix() for each in turn.attachments]
         decided = [g for g in turn.record.answered if g.decision and g.decision.by != UNPROMPTED]
         for gate in decided:
             edited = gate.decision and gate.decision.edited_args

@@ -1,26 +1,12 @@
-"""Editing arguments: the editor's command, and JSON as YAML so that long texts stay readable."""
+"""JSON as YAML for editing, so that long texts stay readable."""
 
 import json
-import shlex
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 import yaml
 
 from signoff.sanitize import visible
 from signoff.values import Json, parse, same
-
-
-def command_to_open(program: str, path: Path) -> str:
-    """The shell command that opens a file in an editor or a pager, such as `code --wait`."""
-    if sys.platform == "win32":
-        is_a_bare_path = Path(program).is_file()  # it may have spaces, as in `Program Files`
-        return f'"{program}" "{path}"' if is_a_bare_path else f'{program} "{path}"'
-    command = f"{program} {shlex.quote(str(path))}"
-    needs_its_shell = bool(set(program) & set(";&|("))
-    # With `exec`, a signal reaches the program and not only its shell.
-    return command if needs_its_shell else f"exec env {command}"
 
 
 def as_yaml(json_text: str) -> str | None:

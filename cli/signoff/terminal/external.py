@@ -2,7 +2,6 @@
 
 import asyncio
 import shlex
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +21,8 @@ async def run_on_file(program: str, path: Path) -> int:
 
 def _command_line(program: str, path: Path) -> str:
     if sys.platform == "win32":  # cmd.exe has neither single quotes nor `exec`
-        return f"{program} {subprocess.list2cmdline([path])}"
+        is_a_bare_path = Path(program).is_file()  # it may have spaces, as in `Program Files`
+        return f'"{program}" "{path}"' if is_a_bare_path else f'{program} "{path}"'
     command = f"{program} {shlex.quote(str(path))}"
     is_compound = any(operator in program for operator in ";&|(")
     # `exec`, so that a signal reaches the program and not only its shell.

@@ -174,7 +174,9 @@ class TerminalPrompt:
         """Give the terminal to an editor or a pager. Returns the text as it left it."""
         with TemporaryDirectory() as folder, self._keyboard.input.cooked_mode():
             path = Path(folder, file_name)
-            path.write_text(text if text.endswith("\n") else f"{text}\n", encoding="utf-8")
+            path.write_text(
+                text if text.endswith("\n") else f"{text}\n", encoding="utf-8", newline=""
+            )
             status = await run_on_file(program, path)
             if status:
                 self.show(Text(f"{program} ended with status {status}.", "red"))

@@ -84,7 +84,7 @@ def _detected_spelling(options: list[Json]) -> Spelling | None:
 def _how_to_answer(options: list[Json]) -> str:
     takes = f"one of {_listed(options)}" if options else "free text"
     return (
-        f"this CrewAI step takes {takes}, and the wire does not tell what means yes and no. "
+        f"this CrewAI step takes {takes}, and does not say which means yes and no. "
         "Give a rule an `answer`, or declare both words: `dialect: {approve: WORD, reject: WORD}`"
     )
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,8 @@ def _failures(report: Report) -> Iterator[_Failure]:
 
 def _annotation(title: str, file: str, line: int, message: str) -> str:
     # GitHub wants paths from the repository's root, wherever the step runs.
-    file = file and os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE", "."))
+    with suppress(ValueError):  # there is no file, or Windows has it on another drive
+        file = Path(os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE", "."))).as_posix()
     place = f"file={_escape(file, ':,')},line={line}," if file else ""
     return f"::error {place}title={_escape(title, ':,')}::{_escape(message)}\n"
 
