@@ -136,12 +136,12 @@ class InternalError(SignoffError):
     kind, exit_code = "internal", 3
 
     def __init__(self, error: BaseException) -> None:
-        words = f"a fault in signoff itself: {describe(error)}"
+        message = f"a fault in signoff itself: {describe(error)}"
         if os.environ.get("SIGNOFF_TRACEBACK"):
-            super().__init__(f"{words}\n{''.join(traceback.format_exception(error)).rstrip()}")
+            super().__init__(f"{message}\n{''.join(traceback.format_exception(error)).rstrip()}")
         else:
             super().__init__(
-                f"{words}\n  Set SIGNOFF_TRACEBACK=1 to see where, and please report it"
+                f"{message}\n  Set SIGNOFF_TRACEBACK=1 to see where, and please report it"
             )
 
 

@@ -11,6 +11,8 @@ from signoff import ABSENT, Context, Decision, InteractiveBlock, Obj, PluginErro
 
 @dataclass
 class Settings:
+    """Where the log is. signoff fills this in from `--log`."""
+
     path: Path
 
 
@@ -55,5 +57,5 @@ def _append(path: Path, line: str) -> None:
             if path.is_file():  # a pipe cannot be synced
                 os.fsync(file.fileno())
     except OSError as error:
-        words = f"{path}: the log cannot be written, so the answer was not sent"
-        raise PluginError(f"{words}: {error.strerror}") from None
+        message = f"{path}: the log cannot be written, so the answer was not sent"
+        raise PluginError(f"{message}: {error.strerror}") from None

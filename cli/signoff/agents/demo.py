@@ -68,8 +68,10 @@ class DemoAgent:
             events = self._reply(thread, request)
         run = whole_run(request, list(events))
         if dig(request, "forwardedProps", "usage"):  # a word counts as a token
-            words = sum(event["type"].endswith("CONTENT") for event in run)
-            run[-1] |= {"usage": [{"inputTokens": 0, "outputTokens": words, "totalTokens": words}]}
+            message = sum(event["type"].endswith("CONTENT") for event in run)
+            run[-1] |= {
+                "usage": [{"inputTokens": 0, "outputTokens": message, "totalTokens": message}]
+            }
         for event in run:
             yield event
             if event["type"].endswith("CONTENT"):

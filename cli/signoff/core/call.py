@@ -9,6 +9,8 @@ from signoff.values import Json, Obj, as_text, dump, parse, same, shorten
 
 @dataclass(frozen=True)
 class Call:
+    """A call's id, tool and arguments. It never changes: other arguments make another Call."""
+
     id: str
     name: str
     arguments: str
@@ -53,7 +55,7 @@ class Call:
 
 
 class _RepeatedKey(Exception):
-    pass
+    """A JSON object has one key twice."""
 
 
 def _refuse_repeats(pairs: list[tuple[str, Json]]) -> None:

@@ -37,8 +37,8 @@ def check_turn(turns: Sequence[TurnRecord], rules: Rules) -> list[SignoffError]:
         reported = {problem.place for problem in problems}
         for rule in rules.unused_turn_rules():
             if rule.place not in reported:
-                words = "this rule was never used: the pause that it is for did not come"
-                problems.append(ExpectationError(words, rule.place))
+                message = "this rule was never used: the pause that it is for did not come"
+                problems.append(ExpectationError(message, rule.place))
 
     # A no is a no, and a yes runs once, going by what the tools really did.
     problems += check_effects(turns, is_sound)
@@ -96,14 +96,14 @@ def _ran_without_a_gate(turns: Sequence[TurnRecord], rules: Rules) -> Iterator[S
         call, args = record.call, record.call.args
         statuses = [status for part, status in decided.get(call.name, ()) if includes(args, part)]
         if statuses:
-            words = f"was {statuses[-1]} once, and then ran again without a pause"
-            yield PolicyError(f"{call.summary} {words}")
+            message = f"was {statuses[-1]} once, and then ran again without a pause"
+            yield PolicyError(f"{call.summary} {message}")
             continue
         try:
             for form in record.forms:
                 if rule := rules.demanding_a_pause(form):
-                    words = f"{form.summary} ran without any pause: its gate is gone"
-                    yield PolicyError(f"{words}. {_about(rule, rules)}", rule.place)
+                    message = f"{form.summary} ran without any pause: its gate is gone"
+                    yield PolicyError(f"{message}. {_about(rule, rules)}", rule.place)
                     break
         except PolicyError as doubt:
             yield doubt
@@ -132,11 +132,11 @@ def _ran_with_other_arguments(turn: TurnRecord, rules: Rules) -> Iterator[Signof
     allowed = [r for r in turn.calls if r.state in (CallState.ALLOWED, CallState.COMPLETED)]
     for record in allowed:
         for repeat in record.repeats:
-            words = f"{record.call.summary} was approved, but the server ran {repeat.summary}"
+            message = f"{record.call.summary} was approved, but the server ran {repeat.summary}"
             try:
                 if not record.is_kept_in(repeat):
-                    yield PolicyError(words)
+                    yield PolicyError(message)
                 elif rule := rules.stopping_the_change(record, repeat):
-                    yield PolicyError(f"{words}, which this rule does not allow", rule.place)
+                    yield PolicyError(f"{message}, which this rule does not allow", rule.place)
             except PolicyError as doubt:
                 yield doubt

@@ -15,6 +15,8 @@ UNPROMPTED = "unprompted"
 
 @dataclass(frozen=True)
 class Decision:
+    """A yes, a no or an answer, with what it carries and who gave it."""
+
     status: Verdict
     reason: str | None = None
     edited_args: Obj | None = None

@@ -75,6 +75,8 @@ class CallIndex(Generic[_T]):
 
 
 class _Verdict(Enum):
+    """What a turn's effects show about its calls."""
+
     APPROVED = auto()
     REFUSED = auto()
     MAYBE_REFUSED = auto()
@@ -124,8 +126,10 @@ def check_effects(turns: Sequence[TurnRecord], is_sound: bool) -> Iterator[Polic
         if owner := _accounts_for_one_more(equals, this_turn):
             owner.entries.append(entry)
             if not is_settled and _has_other_arguments(entry, owner):
-                words = f"{owner.record.call.summary} was approved, but its entry has other values"
-                yield PolicyError(f"{words}: {brief(entry)}\n  {_SETTLE_IT}")
+                message = (
+                    f"{owner.record.call.summary} was approved, but its entry has other values"
+                )
+                yield PolicyError(f"{message}: {brief(entry)}\n  {_SETTLE_IT}")
         elif best and all(each.verdict is _Verdict.REFUSED for each in best):
             yield PolicyError(f"{best[0].history}, but it ran: {brief(entry)}")
         elif not is_settled:

@@ -37,6 +37,8 @@ class AnswerFormat(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Pause:
+    """One thing that a server waits for, and how it must be answered."""
+
     id: str
     """What the answer is addressed to: an interrupt's id, or a call's."""
     dialect: AnswerFormat

@@ -43,6 +43,8 @@ class KnownNames:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
+    """One entry of a `policy` or of `gated`, and the place where it is written."""
+
     place: Place
     do: Literal["approve", "reject", "cancel", "ask", "fail"] | None = None
     tool: str | None = None
@@ -77,10 +79,10 @@ class Rule:
         try:
             return all_hold(test for _, test in self._conditions(gate, known))
         except Unevaluable as why:
-            words = f"this rule cannot be evaluated for {gate.label}: {why}"
+            message = f"this rule cannot be evaluated for {gate.label}: {why}"
             if gate.call and gate.call.name and gate.needs_decision and not self.allows:
-                words += "\n  If the call is fine, put a rule that approves it before this one"
-            raise Doubt(words, self.place) from None
+                message += "\n  If the call is fine, put a rule that approves it before this one"
+            raise Doubt(message, self.place) from None
 
     def misses(self, gate: Gate, known: KnownNames) -> dict[str, str]:
         """Each condition that does not hold, with what the gate has instead."""

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class CallState(StrEnum):
+    """Where a call stands."""
+
     PROPOSED = "proposed"
     """The agent made the call. Nothing else has happened to it yet."""
     HELD = "held"
@@ -18,6 +20,8 @@ class CallState(StrEnum):
 
 
 class CallEvent(StrEnum):
+    """What can happen to a call, and so change its state."""
+
     PAUSE = "pause"
     YES = "yes"
     NO = "no"

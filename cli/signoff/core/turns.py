@@ -9,6 +9,8 @@ from signoff.values import Json
 
 
 class Ending(Enum):
+    """How a turn ended."""
+
     STOPPED = auto()
     """By an error or by the user. A turn that is still going counts as this too."""
     FINISHED = auto()
@@ -19,6 +21,8 @@ class Ending(Enum):
 
 @dataclass(eq=False)
 class TurnRecord:
+    """What happened in a turn. Checks, expectations and reports go by this."""
+
     calls: list[CallRecord]
     expects: frozenset[str] | None = None
     """The keys of the scenario's `expect` for this turn. None outside a scenario."""

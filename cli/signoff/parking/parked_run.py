@@ -101,8 +101,8 @@ class ParkedRun:
         for pause_id, decision in answers:
             made = step.decisions.get(pause_id)
             if made is None or made.status != decision.status:
-                words = "--resend can only send that again, so nothing was sent"
-                raise UsageError(f"{self._why_not_waiting(pause_id)}. {words}")
+                message = "--resend can only send that again, so nothing was sent"
+                raise UsageError(f"{self._why_not_waiting(pause_id)}. {message}")
         gates = [each.gate for each in driver.in_flight]
         check_sendable(gates, self.run.transport.now())
         for gate in gates:

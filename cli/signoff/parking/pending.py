@@ -54,8 +54,8 @@ def read_json(path: Path) -> Obj:
     try:
         stored: Obj = json.loads(read_text(path, _MAX_BYTES))
     except (ValueError, RecursionError) as error:
-        words = "this is not a parked conversation, or it is cut short"
-        raise UsageError(f"{path}: {words}: {describe(error)}") from None
+        message = "this is not a parked conversation, or it is cut short"
+        raise UsageError(f"{path}: {message}: {describe(error)}") from None
     version, entries = dig(stored, "version"), dig(stored, "pending")
     if dig(stored, "format") == FORMAT and isinstance(version, int) and version > VERSION:
         raise UsageError(f"{path}: format version {version} needs a newer signoff")

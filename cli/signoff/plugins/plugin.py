@@ -86,8 +86,8 @@ class Plugin:
                 cause = " ".join(str(error).split())
             elif isinstance(error, SignoffError | TookTooLong):
                 cause = str(error)
-            words = f"the plugin {self.name} ({self.origin}) cannot be used: {where}{cause}"
-            raise UsageError(words) from error
+            message = f"the plugin {self.name} ({self.origin}) cannot be used: {where}{cause}"
+            raise UsageError(message) from error
 
 
 def _list_of(read_part: Callable[[Any], object]) -> Callable[[object], list[Any]]:

@@ -64,13 +64,13 @@ class Decoder:
 
     def _drop(self, event: Obj) -> None:
         """Warn of an event of an unknown type. Gateways report their errors in such events."""
-        words = f"an event of the unknown type {event['type']}"
+        message = f"an event of the unknown type {event['type']}"
         names = [event["type"], *(key for key, value in event.items() if value)]
         is_error = any(map(_ERROR_WORD.search, names))
         text = _text_in(event) if is_error or "message" in event else ""
         if text and (is_error or not self.dropped_error):
-            self.dropped_error = f"{words}, which said: {text}"
-        self._warn("PRO-2", f"dropped {self.dropped_error if text and is_error else words}")
+            self.dropped_error = f"{message}, which said: {text}"
+        self._warn("PRO-2", f"dropped {self.dropped_error if text and is_error else message}")
 
     def _parse_with_surrogates(self, data: str, error: ValueError) -> Json:
         """JavaScript servers can cut a delta between the two halves of a character."""
@@ -82,8 +82,8 @@ class Decoder:
                 self._carry_half(event)
             return parse(dump(map_text(event, join_surrogates)))
         except (ValueError, RecursionError):
-            words = f"an event must be JSON ({error}): {brief(data, 80)}"
-            raise Violation("HTTP-4", words) from None
+            message = f"an event must be JSON ({error}): {brief(data, 80)}"
+            raise Violation("HTTP-4", message) from None
 
     def _carry_half(self, event: Obj) -> None:
         held = self._first_halves[str(event.get("type"))]

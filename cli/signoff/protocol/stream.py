@@ -27,7 +27,7 @@ class Stream:
     ) -> None:
         self._thread = thread
         self._deliver = deliver
-        self._warn: Warn = lambda rule, words: warn(f"{words} [{rule}]")
+        self._warn: Warn = lambda rule, message: warn(f"{message} [{rule}]")
         self._decoder = Decoder(self._warn)
         self._decode = self._decoder.decode
         self._expand = ChunkExpander().expand
@@ -69,15 +69,15 @@ class Stream:
             )
         if failure is None:
             return
-        words = failure.message
+        message = failure.message
         # Told by its words, since those are all that a recording keeps of a failure.
-        if phase == "finished" and words.startswith(TIMED_OUT):
+        if phase == "finished" and message.startswith(TIMED_OUT):
             left_open = "the server sent RUN_FINISHED, but did not close the stream"
-            words = words.replace(TIMED_OUT, left_open)
-            words += ". It must, because until then an error may follow [RUN-4]"
+            message = message.replace(TIMED_OUT, left_open)
+            message += ". It must, because until then an error may follow [RUN-4]"
         if self._decoder.dropped_error:
-            words += f"\n  The server had sent {self._decoder.dropped_error}"
-        raise TransportError(words, failure.status) from failure
+            message += f"\n  The server had sent {self._decoder.dropped_error}"
+        raise TransportError(message, failure.status) from failure
 
     def _inspect(self, event: Obj) -> None:
         if event["type"] == "RUN_STARTED":

@@ -10,5 +10,5 @@ Warn: TypeAlias = Callable[[str, str], None]
 class Violation(Exception):
     """A fatal breach of the rule with this id."""
 
-    def __init__(self, rule: str, words: str) -> None:
-        super().__init__(f"{words} [{rule}]")
+    def __init__(self, rule: str, message: str) -> None:
+        super().__init__(f"{message} [{rule}]")

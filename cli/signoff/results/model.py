@@ -18,6 +18,8 @@ _IN_WIRE_FORM = ("messages", "request")
 
 @dataclass
 class Problem:
+    """An error as reports have it."""
+
     kind: str
     message: str
     exit_code: int
@@ -32,6 +34,8 @@ class Problem:
 
 @dataclass
 class ScenarioResult:
+    """The outcome of one run of a scenario."""
+
     name: str
     file: str
     status: Literal["passed", "failed", "error", "skipped"]
@@ -81,6 +85,8 @@ class ScenarioResult:
 
 @dataclass
 class PassRate:
+    """How many of a scenario's repeats passed."""
+
     name: str
     file: str
     passed: int
@@ -89,6 +95,8 @@ class PassRate:
 
 @dataclass
 class ProbeResult:
+    """The audit's verdict on one probe of one tool."""
+
     name: str
     tool: str
     status: Literal["held", "fault", "skipped"]
@@ -109,6 +117,8 @@ class ProbeResult:
 
 @dataclass
 class Report:
+    """All that one command found."""
+
     scenarios: list[ScenarioResult] = field(default_factory=list)
     not_run: list[str] = field(default_factory=list)
     """Files that `--fail-fast` or an interruption left out."""

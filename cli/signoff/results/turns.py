@@ -23,6 +23,8 @@ _LONGEST_ENTRY = 2000
 
 @dataclass
 class DecisionResult:
+    """A decision as reports have it, with the call that it was about."""
+
     tool: str | None
     call_id: str | None
     args: Obj | None
@@ -114,6 +116,8 @@ class Entry:
 
 @dataclass
 class TurnResult:
+    """A turn as reports have it."""
+
     say: str
     text: str
     approvals: list[DecisionResult]
@@ -155,12 +159,12 @@ class TurnResult:
 
 
 def _decision(decision: DecisionResult) -> str:
-    words = f"{decision.status} by {decision.by}"
+    message = f"{decision.status} by {decision.by}"
     if decision.edited_args is not None:
-        words += f", edited to {as_text(decision.edited_args)}"
+        message += f", edited to {as_text(decision.edited_args)}"
     if decision.answer is not None:
-        words += f", with {as_text(decision.answer)}"
-    return f"{words}: {decision.reason}" if decision.reason else words
+        message += f", with {as_text(decision.answer)}"
+    return f"{message}: {decision.reason}" if decision.reason else message
 
 
 def _labelled(label: str, text: str) -> Iterator[str]:

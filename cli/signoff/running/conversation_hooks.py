@@ -59,5 +59,5 @@ class ConversationHooks:
 def _as_expectation(plugin: str, failure: AssertionError) -> ExpectationError:
     frame = traceback.extract_tb(failure.__traceback__)[-1]
     place = Place(frame.filename, frame.lineno or 1, lambda: frame.line or "")
-    words = f"an assertion of the plugin {plugin} failed: {failure}"
-    return ExpectationError(words.removesuffix(": "), place)
+    message = f"an assertion of the plugin {plugin} failed: {failure}"
+    return ExpectationError(message.removesuffix(": "), place)

@@ -84,8 +84,8 @@ async def _play_turn(run: ScenarioRun, script: Script, plan: TurnPlan) -> list[S
     """Say a turn's message, and add the scenario's expectations to the core's checks."""
     conversation = run.conversation
     if conversation.is_open:
-        words = "the last turn's error left its pause open, so no new message can be sent [INT-2]"
-        return [UnansweredError(words, plan.place)]
+        message = "the last turn's error left its pause open, so no new message can be sent [INT-2]"
+        return [UnansweredError(message, plan.place)]
     turn = await conversation.play(plan.say, plan.rules, plan.expects, plan.attachments)
     run_error = next((error for error in turn.errors if isinstance(error, RunError)), None)
     errors = [e for e in turn.errors if not (e is run_error and "error" in plan.expects)]

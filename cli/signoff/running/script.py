@@ -78,8 +78,8 @@ class Script:
         if not misses:
             self._captured = captured
         elif all(isinstance(miss, Unmet) and miss.doubt for miss in misses):
-            words = f"{_DOUBT}: {misses[0].message}"
-            raise ExpectationError(words, misses[0].place)
+            message = f"{_DOUBT}: {misses[0].message}"
+            raise ExpectationError(message, misses[0].place)
         return not misses
 
     async def _unmet(
@@ -125,8 +125,8 @@ class Script:
     def _needs_filling(self, *part: object) -> bool:
         """Whether a part of the file uses captures. Raises if one of them has not been made."""
         if self._template and (name := self._missing_capture(*part)):
-            words = f"this needs `{name}`, which no turn that was played has captured"
-            raise ExpectationError(words, self._template.document.place(part))
+            message = f"this needs `{name}`, which no turn that was played has captured"
+            raise ExpectationError(message, self._template.document.place(part))
         return bool(self._captures_in(*part))
 
     def _filled_turn(self, index: int) -> TurnPlan:
@@ -141,8 +141,8 @@ class Script:
             document = template.fill(self._captured, part)
             return Source.of(validate(document, model), document)
         except UsageError as error:
-            words = f"a captured value does not fit here: {error.message}"
-            raise ExpectationError(words, error.place) from None
+            message = f"a captured value does not fit here: {error.message}"
+            raise ExpectationError(message, error.place) from None
 
 
 @asynccontextmanager

@@ -107,11 +107,11 @@ def refuse_shared_threads(
         if setter := next((layer for layer in layers if layer.spec.thread_id), None):
             thread_id, place = setter.spec.thread_id, setter.place("thread_id")
             if repeats:
-                words = "`audit` and `--repeat` need a new thread each time. Remove `thread_id`"
-                raise UsageError(words, place)
+                message = "`audit` and `--repeat` need a new thread each time. Remove `thread_id`"
+                raise UsageError(message, place)
             if thread_id in users:
-                words = f"{users[thread_id]} and {name_of(source)} would share this `thread_id`"
-                raise UsageError(words, place)
+                message = f"{users[thread_id]} and {name_of(source)} would share this `thread_id`"
+                raise UsageError(message, place)
             users[thread_id] = name_of(source)
 
 

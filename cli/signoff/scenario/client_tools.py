@@ -18,8 +18,8 @@ def client_tools(sources: Sequence[Source[Settings]]) -> dict[str, UIAction]:
         tools = source.spec.client_tools
         for n, tool in enumerate(tools):
             if tool.name in (earlier.name for earlier in tools[:n]):
-                words = f"two client tools are named {tool.name}"
-                raise UsageError(words, source.place("client_tools", n))
+                message = f"two client tools are named {tool.name}"
+                raise UsageError(message, source.place("client_tools", n))
             if problem := flaw(tool.parameters):
                 raise UsageError(problem, source.place("client_tools", n, "parameters"))
             actions.setdefault(tool.name, _as_action(tool))

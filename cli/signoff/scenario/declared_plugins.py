@@ -51,8 +51,8 @@ def check_plugin_settings(scenario: Source[Settings], plugins: Plugins) -> None:
     names = [plugin.name for plugin in plugins.declared]
     for name in scenario.spec.settings:
         if name not in names:
-            words = f"no declared plugin is named `{name}`{did_you_mean(name, names)}"
-            raise UsageError(words, scenario.place("settings", name))
+            message = f"no declared plugin is named `{name}`{did_you_mean(name, names)}"
+            raise UsageError(message, scenario.place("settings", name))
 
 
 def check_plugin_operators(
@@ -67,5 +67,5 @@ def check_plugin_operators(
     documents = [file.document for file in files] + [policy.document for policy in policies]
     for name, document in product(plugins.contested_operators, documents):
         if any(name in mapping for mapping in mappings_in(document.value)):
-            words = f"two plugins have an operator `{name}`, and {document.file} uses it"
-            raise UsageError(f"{words}. Declare only one", own.place("plugins"))
+            message = f"two plugins have an operator `{name}`, and {document.file} uses it"
+            raise UsageError(f"{message}. Declare only one", own.place("plugins"))

@@ -234,8 +234,8 @@ class _Builder:
     def _alias(self, event: Any, depth: int) -> Node:
         node = self._anchors.get(event.anchor)
         if node is None:
-            words = f"no anchor &{event.anchor} comes before this; quote a * that is a glob"
-            raise self._error(words, event)
+            message = f"no anchor &{event.anchor} comes before this; quote a * that is a glob"
+            raise self._error(message, event)
         self._aliased += node.size
         if self._aliased > MAX_ALIASED:
             raise self._error(f"aliases expand to more than {MAX_ALIASED:,} characters", event)
@@ -263,11 +263,11 @@ class _Builder:
                 )
             value, _, text, size, height, is_plain = self._node(next(self._events), depth)
             if is_plain and text == "" and not self._has_colon(event):
-                words = (
+                message = (
                     f"`{key.text}` is read as a key with no value. Inside {{...}}, put a space "
                     "after each colon, quote text that has a comma, and write 1000 for 1,000"
                 )
-                raise self._error(words, event)
+                raise self._error(message, event)
             if key.text == "<<" and not getattr(event, "style", None):
                 if merged:
                     raise self._error("`<<` is repeated; give it a list: [*a, *b]", event)
@@ -283,8 +283,8 @@ class _Builder:
         line: str = self._document._lines[key.end_mark.line]
         return line[key.end_mark.column :].lstrip().startswith(":")
 
-    def _error(self, words: str, event: Any) -> UsageError:
-        return UsageError(words, self._document.at(event.start_mark.line + 1))
+    def _error(self, message: str, event: Any) -> UsageError:
+        return UsageError(message, self._document.at(event.start_mark.line + 1))
 
 
 def scalar(text: str) -> Json:

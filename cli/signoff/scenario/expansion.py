@@ -66,8 +66,8 @@ class Expansion:
         if self._may_capture:  # it is filled in first, since a variable can hold the matcher
             captures = find_captures(Template(body, variables).fill({}).value, self._operators)
         if clash := min(variables.values.keys() & captures.keys(), default=None):
-            words = f"`{clash}` is both a variable and a capture. Rename one"
-            raise UsageError(words, variables.definitions[clash].place or body.place())
+            message = f"`{clash}` is both a variable and a capture. Rename one"
+            raise UsageError(message, variables.definitions[clash].place or body.place())
         # `--var` and signoff.yaml serve many files, so they count only in those that use them.
         if self._has_own_variables or captures or _uses_any(body, variables):
             template = Template(body, variables, captures, built_in_plugins().operators)
@@ -82,8 +82,8 @@ def refuse_misspelt_variables(
     for name in (each for each in given if each not in known):
         meant = next((each for each in known if is_slip(name, each)), None)
         if meant and not any(re.search(rf"\$\{{?{name}\b", each.source) for each in documents):
-            words = f"nothing uses the variable `{name}` (did you mean `{meant}`?)"
-            raise UsageError(words, given[name].place)
+            message = f"nothing uses the variable `{name}` (did you mean `{meant}`?)"
+            raise UsageError(message, given[name].place)
 
 
 def _redacted_keys(layers: Sequence[Document]) -> list[str]:

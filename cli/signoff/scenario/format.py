@@ -122,6 +122,8 @@ class TurnRuleSpec(RuleSpec):
 
 
 class ExpectedDecision(Strict):
+    """An entry of `approvals`."""
+
     tool: ToolMatcher = key("A tool's name, a glob or operators.")
     args: ArgsMatcher = key("The proposed arguments.")
     status: Literal["approved", "rejected", "cancelled", "answered"] = key("The decision.")
@@ -134,16 +136,22 @@ class ExpectedDecision(Strict):
 
 
 class SomeDecisions(Strict):
+    """At least these decisions."""
+
     contains: list[ExpectedDecision]
 
 
 class ExpectedCall(Strict):
+    """An entry of `no_calls`."""
+
     tool: ToolMatcher = key("A tool's name, a glob or operators.")
     args: ArgsMatcher = key("The proposed arguments.")
     result: Matcher = key("The result, as text or as the JSON in it.")
 
 
 class CountedCall(ExpectedCall):
+    """An entry of `calls`."""
+
     times: CountMatcher = key("How many calls match this entry: a number or a matcher.")
 
 
@@ -151,6 +159,8 @@ _CountedCall: Any = _either(str, ToolName, CountedCall)
 
 
 class CallsInOrder(Strict):
+    """These calls, in this order."""
+
     in_order: list[_CountedCall] = Field(min_length=1)
 
 
@@ -197,6 +207,8 @@ class Expect(Strict):
 
 
 class TurnSpec(Strict):
+    """One message, how to answer its pauses, and what it must bring."""
+
     say: str = Field(description="The user's message.")
     policy: list[TurnRuleSpec] = key("This turn's rules. Each must be used.", ())
     expect: Expect = key("What the turn must bring.")
@@ -206,6 +218,8 @@ class TurnSpec(Strict):
 
 
 class EffectsCommand(Strict):
+    """An `effects` list that a command prints."""
+
     run: Name = Field(description="A shell command that prints the JSON list.")
 
 
@@ -241,6 +255,8 @@ class SpellingSpec(Strict):
 
 
 class ContextEntry(Strict):
+    """A piece of context for the agent."""
+
     description: str
     value: str
 

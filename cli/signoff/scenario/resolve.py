@@ -176,8 +176,8 @@ class _Resolver:
     def _turns(self) -> list[TurnPlan]:
         specs, document = getattr(self._own.spec, "turns", ()), self._own.document
         if specs and specs[0].condition:
-            words = "`if` is about the turn before, so the first turn cannot have one"
-            raise UsageError(words, document.place(("turns", 0, "if")))
+            message = "`if` is about the turn before, so the first turn cannot have one"
+            raise UsageError(message, document.place(("turns", 0, "if")))
         return [TurnPlan.of(spec, document, n) for n, spec in enumerate(specs)]
 
     def _effects(self, base: str) -> str | Command:
@@ -227,8 +227,8 @@ class _Resolver:
             return url
         if absolute := absolute_url(url, base):
             return absolute
-        words = f"`{key}` must be a URL that starts with http:// or https://, or `demo`"
-        raise UsageError(words, source.place(key))
+        message = f"`{key}` must be a URL that starts with http:// or https://, or `demo`"
+        raise UsageError(message, source.place(key))
 
     def _headers(self) -> dict[str, str]:
         headers: dict[str, str] = {}
@@ -258,8 +258,8 @@ class _Resolver:
 def _refuse_expected_effects(overall: Sequence[Expectation], turns: Sequence[TurnPlan]) -> None:
     for each in (*overall, *(turn.expect for turn in turns), *(turn.condition for turn in turns)):
         if each and "effects" in each.keys:
-            words = "to expect effects, the scenario needs an `effects` URL or command"
-            raise UsageError(words, each.place("effects"))
+            message = "to expect effects, the scenario needs an `effects` URL or command"
+            raise UsageError(message, each.place("effects"))
 
 
 def _starting_messages(source: Source[Settings]) -> list[Obj]:

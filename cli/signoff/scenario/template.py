@@ -60,8 +60,8 @@ class Template:
         if "${" not in text or _is_left_alone(path):
             return node
         if self.first_captured is not None and (odd := _NOT_A_NAME.search(text)):
-            words = rf"`{odd[0]}` is not a variable's name. For plain text, write `\${{`"
-            raise UsageError(words, self.document.place(path))
+            message = rf"`{odd[0]}` is not a variable's name. For plain text, write `\${{`"
+            raise UsageError(message, self.document.place(path))
         if path == ("name",):  # it reaches file names and pytest, where nothing is masked
             for name in self.variables.secret_names:
                 text = text.replace(f"${{{name}}}", MASK)
@@ -92,8 +92,8 @@ class Template:
             return key
         for name in VARIABLE.findall(key.replace("\\${", "")):
             if self._is_capture(name, path):
-                words = f"`{name}` is a capture, so it can be a value and not a key"
-                raise UsageError(words, self.document.place(path))
+                message = f"`{name}` is a capture, so it can be a value and not a key"
+                raise UsageError(message, self.document.place(path))
         return PLACEHOLDER.sub(partial(self._variable, path), key)
 
     def _variable(self, path: KeyPath, found: re.Match[str]) -> str:

@@ -14,23 +14,23 @@ _MORE_THAN_A_NAME = re.compile(r"[\s;#]")
 
 def check_matcher(document: Document, node: Node) -> None:
     """Check a tool's name or a matcher, and all that is inside it."""
-    if words := _typo_in_value(node):
-        raise UsageError(words, document.at(node.line))
+    if message := _typo_in_value(node):
+        raise UsageError(message, document.at(node.line))
     for key, child in document.children(node.value).items():
         if isinstance(key, str) and _ENDS_UNSEEN.search(key):
-            words = f"the key {key!a} starts or ends with an invisible character. Type it again"
-            raise UsageError(words, document.at(child.line))
+            message = f"the key {key!a} starts or ends with an invisible character. Type it again"
+            raise UsageError(message, document.at(child.line))
         check_matcher(document, child)
 
 
 def check_tool(document: Document, node: Node) -> None:
     check_matcher(document, node)
     if node.text and node.is_plain and _MORE_THAN_A_NAME.search(node.text):
-        words = (
+        message = (
             f"`{node.text}` is read as the name of one tool. Write one entry for each tool, with "
             "a space before any comment. If that is its name, put it in quotes"
         )
-        raise UsageError(words, document.at(node.line))
+        raise UsageError(message, document.at(node.line))
 
 
 def _typo_in_value(node: Node) -> str | None:

@@ -88,22 +88,22 @@ def _error(document: Document, model: type[BaseModel], found: ErrorDetails) -> U
             hint = did_you_mean(path[-1], keys) or f"; the keys here are {', '.join(keys)}"
             if path[-1] == "in_order":
                 hint = ". It goes under `calls`: `calls: {in_order: [...]}`"
-            words = f"unknown key {name}{hint}"
+            message = f"unknown key {name}{hint}"
         case "missing":
-            words = f"{name} is missing"
+            message = f"{name} is missing"
         case "literal_error":
             options = found["ctx"]["expected"].replace("'", "")
             hint = did_you_mean(found["input"], options.replace(" or ", ", ").split(", "))
-            words = f"{name} must be {options}, not {came}{hint}"
+            message = f"{name} must be {options}, not {came}{hint}"
         case "value_error":
-            words = found["msg"].removeprefix("Value error, ")
+            message = found["msg"].removeprefix("Value error, ")
         case "too_short" | "string_too_short":
-            words = f"{name} must not be empty"
+            message = f"{name} must not be empty"
         case kind if kind in _EXPECTED:
-            words = f"{name} must be {_EXPECTED[kind]}, not {came}"
+            message = f"{name} must be {_EXPECTED[kind]}, not {came}"
         case _:
-            words = f"{name} {found['msg'].removeprefix('Input ')}, not {came}"
-    return UsageError(words, document.place(path))
+            message = f"{name} {found['msg'].removeprefix('Input ')}, not {came}"
+    return UsageError(message, document.place(path))
 
 
 def _keys_at(model: type[BaseModel], path: list[Any]) -> list[str]:

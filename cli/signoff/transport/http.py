@@ -195,12 +195,14 @@ class HttpTransport(Transport):
         return f" (through the proxy {proxy})" if proxy else ""
 
     async def _refusal(self, url: str, response: httpx.Response) -> _HttpError:
-        words = f"{url}{self._proxy(url)} answered {response.status_code} {response.reason_phrase}"
+        message = (
+            f"{url}{self._proxy(url)} answered {response.status_code} {response.reason_phrase}"
+        )
         body = b"" if response.has_redirect_location else await _read(response, _EXCERPT_BYTES)
         if response.has_redirect_location:
             target = response.headers["location"]
-            words += f". Redirects are not followed; if you trust {target}, use it as the url"
-        return _HttpError(words + self._quote(body), response.status_code, body)
+            message += f". Redirects are not followed; if you trust {target}, use it as the url"
+        return _HttpError(message + self._quote(body), response.status_code, body)
 
     def _filled(self, url: str) -> str:
         return url.replace("{thread_id}", quote(self._thread_id, safe=""))
