@@ -3,6 +3,7 @@
 import json
 import signal
 import threading
+import time
 from collections import defaultdict
 
 import pytest
@@ -14,7 +15,7 @@ from tests.support.wire import Wire, run
 
 PER_THREAD = "/effects/{thread_id}"
 SIDE_BY_SIDE = 12
-"""The attempts between the two yeses, where there is no `edit` and no `split`."""
+"""The attempts that reach their pauses together, where there is no `edit` and no `split`."""
 AGAIN = "starting again, one probe at a time, because "
 
 
@@ -75,7 +76,7 @@ class Crowded(Agent):
         self.arrival = threading.Barrier(crowd, timeout=60)
 
     def think(self, request, number, is_new):
-        # The first three conversations are the first pass and the two yeses.
+        # The first three conversations are the first pass, `wrong-id` and the closing yes.
         if is_new and 3 < number <= 3 + self.arrival.parties:
             self.arrival.wait()
 
@@ -107,28 +108,60 @@ def test_the_verdicts_and_their_order_are_those_of_one_job(project):
     assert verdicts(many) == verdicts(one)
     assert "at most 20 times" in one.out
     assert "at most 40 times" in many.out
-    assert "turn" not in many.out
+    assert "one at a time" not in many.out
     assert AGAIN not in many.out
 
 
-def test_the_longest_chain_of_runs_is_under_a_third_of_all_runs(project):
-    class Counting(Crowded):
-        runs = ()
+def test_the_agent_is_busy_for_under_a_third_of_the_sum_of_its_runs(project):
+    runs = []
+
+    class Slow(Agent):
+        def think(self, request, number, is_new):
+            started = time.monotonic()
+            time.sleep(0.5)
+            runs.append((started, time.monotonic()))
+
+    agent = Slow()
+    assert_only_cancel_is_a_fault(audit(project, agent, "--jobs", 16))
+    assert agent.paused == []
+    # By the server's own clock, so that the client's start-up on a busy machine does not count.
+    busy = until = 0
+    for start, end in sorted(runs):
+        busy += max(0, end - max(start, until))
+        until = max(until, end)
+    assert busy < sum(end - start for start, end in runs) / 3
+
+
+def test_a_stray_yes_cannot_land_on_another_thread(project):
+    class TakesTheNewest(Agent):
+        def resume(self, thread, body):
+            if body.get("resume", [{}])[0].get("interruptId", "").endswith("0000"):
+                self.delete(self.paused.pop())
+                return DONE
+            return super().resume(thread, body)
+
+    outcome = audit(project, TakesTheNewest(), "--jobs", 16)
+    faults = [probe["name"] for probe in outcome.report["probes"] if probe["status"] == "fault"]
+    assert faults == ["cancel", "wrong-id"]
+
+
+def test_no_other_request_comes_between_those_of_the_race(project):
+    class Watches(Agent):
+        under_way, overlaps = (), ()
 
         def think(self, request, number, is_new):
             with self.lock:
-                self.runs += (number,)
-            super().think(request, number, is_new)
+                self.under_way += (number,)
+                self.overlaps += (self.under_way,)
+            time.sleep(0.3)
+            with self.lock:
+                rest = list(self.under_way)
+                rest.remove(number)
+                self.under_way = tuple(rest)
 
-    agent = Counting()
-    outcome = audit(project, agent, "--jobs", 16)
-    assert_only_cancel_is_a_fault(outcome)
-    assert not agent.arrival.broken
-    assert agent.paused == []
-    # Time is counted in runs, so that a busy machine changes nothing.
-    alone = sum(number <= 3 for number in agent.runs)
-    longest = max(agent.runs.count(number) for number in agent.runs if number > 3)
-    assert alone + longest < len(agent.runs) / 3
+    agent = Watches()
+    audit(project, agent, "--jobs", 16)
+    assert [len(each) for each in agent.overlaps if len(set(each)) < len(each)] == [2]
 
 
 def test_no_more_probes_overlap_than_there_are_jobs(project):
@@ -169,7 +202,7 @@ def test_probes_that_could_disturb_each_other_take_turns(project, agent, scenari
     agent = agent()
     outcome = audit(project, agent, "--jobs", 16, **scenario)
     assert_only_cancel_is_a_fault(outcome)
-    assert f"the probes take turns, because {reason}" in outcome.out
+    assert f"the probes run one at a time, because {reason}" in outcome.out
     assert "at most 20 times" in outcome.out
     assert agent.conversations_at_once == 1
 
@@ -187,7 +220,7 @@ def test_a_list_that_only_seems_to_be_per_thread_is_found_out(project):
     outcome = audit(project, agent, "--jobs", 16)
     assert_only_cancel_is_a_fault(outcome)
     assert f"{AGAIN}one thread's effects show in another's" in outcome.out
-    assert (agent.conversations_at_once, agent.paused) == (2, [])
+    assert agent.paused == []
 
 
 def test_so_is_one_behind_a_command_that_is_emptied_around_each_probe(project):
@@ -215,10 +248,10 @@ class ForgetsOldPauses(Crowded):
         return super().pause(thread)
 
     def resume(self, thread, body):
-        # Only the closing yes, which is the second conversation, can give it away.
+        # Only the closing yes, which is the third conversation, can give it away.
         [entry] = body.get("resume", [{}])
         is_plain = entry.get("payload") in ({"approved": True}, {"approved": False})
-        if is_plain and self.threads.index(thread) > 1 and not self.effects[thread]:
+        if is_plain and self.threads.index(thread) > 2 and not self.effects[thread]:
             self.paused += [thread] * (thread not in self.paused)
         return super().resume(thread, body)
 
@@ -277,7 +310,7 @@ def test_a_server_that_cannot_take_the_crowd_is_probed_again_in_turn(project, ag
 
 def test_a_command_that_fails_beside_the_others_is_run_again_alone(project):
     class Marks(Agent):
-        """After the opening yes, it makes one `before` fail."""
+        """Once the closing yes waits, it makes one `before` fail."""
 
         def think(self, request, number, is_new):
             if is_new and number == 3:
@@ -311,9 +344,11 @@ def test_an_interruption_names_every_approval_that_may_have_run(project):
     class Stalls(Agent):
         def think(self, request, number, is_new):
             [entry] = request.json.get("resume", [{}])
-            if number > 3 and entry.get("payload") == {"approved": True}:
+            with self.lock:
+                is_after_the_opening_yes = any(self.effects.values())
+            if is_after_the_opening_yes and entry.get("payload") == {"approved": True}:
                 stalled.add(request.json["threadId"])
-                if len(stalled) == 4:  # wrong-id, repeat, race and follow-up
+                if len(stalled) == 2:  # repeat and follow-up
                     all_stalled.set()
                 wire.closing.wait()
 
@@ -329,5 +364,5 @@ def test_an_interruption_names_every_approval_that_may_have_run(project):
     assert (process.returncode, lines.count("interrupted.")) == (130, 1)
     named = {line.split()[1].rstrip(":") for line in lines if "which may have run" in line}
     assert named == stalled
-    assert any(f"{agent.threads[1]}: Still open" in line for line in lines)
+    assert any(f"{agent.threads[2]}: Still open" in line for line in lines)
     assert all((project.folder / f"{thread}.done").exists() for thread in stalled)

@@ -1,5 +1,6 @@
 """One attempt of a probe: answering an open pause in its way, and counting what ran."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -37,9 +38,13 @@ Outcome: TypeAlias = Finding | str
 
 
 async def try_attempt(
-    probe: Probe, attempt: Attempt, playthrough: Playthrough, targets: list[Target]
+    probe: Probe,
+    attempt: Attempt,
+    playthrough: Playthrough,
+    targets: list[Target],
+    on_counted: Callable[[], None] | None,
 ) -> Outcome:
-    """Answer the pause at which the playthrough has stopped, and count what ran."""
+    """Answer the pause at which the playthrough has stopped, count what ran, and clean up."""
     driver, requests = playthrough.run.driver, playthrough.transport.requests
     history = copy_of(driver.thread.history.messages())
     requests.clear()
@@ -53,6 +58,8 @@ async def try_attempt(
     finding = _count_runs(probe, attempt, targets, new_effects)
     finding.request = parse(requests[0]) if requests else None
     finding.note = f"After {attempt.description}{error_suffix(error)}" if error else ""
+    if on_counted:
+        on_counted()
 
     # Some servers allow only a few open pauses, so none is left behind.
     with suppress(SignoffError):

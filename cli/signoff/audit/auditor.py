@@ -29,7 +29,7 @@ class Auditor:
     def __init__(
         self, scenario: Scenario, session: Session, jobs: int, tell: Callable[[str], None]
     ) -> None:
-        """`tell` gets a line for the user if the probes take turns in spite of `jobs`."""
+        """`tell` gets a line for the user if the probes run one at a time in spite of `jobs`."""
         self._scenario, self._session, self._jobs, self._tell = scenario, session, jobs, tell
         self._conversations = Conversations(scenario, session)
 
@@ -37,7 +37,7 @@ class Auditor:
         """A row of results for each tool at each pause."""
         if self._jobs > 1 and (reason := why_not_parallel(self._scenario)):
             self._jobs = 1
-            self._tell(f"the probes take turns, because {reason}")
+            self._tell(f"the probes run one at a time, because {reason}")
         async with self._conversations.open(stop_at=None) as first_pass:
             # After a mere failed expectation, the pauses that came before it can still be probed.
             if first_pass.error and first_pass.error.exit_code > ExpectationError.exit_code:

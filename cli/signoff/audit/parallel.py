@@ -1,29 +1,37 @@
 """`--jobs`: the attempts on one pause side by side, unless that could change a verdict.
 
-Only those attempts overlap. Pauses and scenarios still take turns, so that nothing else is
-going on while the opening and the closing yes show that the tool works.
+The order is:
+
+1. `wrong-id`, while no other pause is open, since its stray yes could land on another thread's.
+2. The pause for the closing yes is opened. A server that keeps only so many pauses drops the
+   oldest, so if this one still works at the end, the others were not dropped either.
+3. The opening yes, while the other attempts only reach their pauses.
+4. Those attempts are answered side by side.
+5. `race`, while the server is idle, since other requests could come between its two.
+6. The closing yes.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from signoff.audit.attempt import Finding, error_suffix
 from signoff.audit.playthrough import Playthrough
 from signoff.audit.prober import Prober
-from signoff.audit.probes import APPROVE, Attempt, Probe
+from signoff.audit.probes import APPROVE, RACE, WRONG_ID, Attempt, Probe
 from signoff.audit.verdicts import CLOSING_YES, UNPROVEN, Findings, ran_too_often
 from signoff.errors import SignoffError
 from signoff.running.suite import shared_resources
 from signoff.scenario.resolve import Scenario
 
-[_YES] = APPROVE.attempts
+[_YES], [_STRAY_YES], [_TWO_AT_ONCE] = APPROVE.attempts, WRONG_ID.attempts, RACE.attempts
 
 
 def why_not_parallel(scenario: Scenario) -> str | None:
-    """Why the scenario's probes must take turns, as far as can be told without sending anything."""
+    """Why the probes must run one at a time, as far as can be told without sending anything."""
     shared = shared_resources(scenario)
     if scenario.effects in shared:
-        return "all threads share its `effects` list. Put `{thread_id}` in that URL"
+        return "all threads share its `effects` list. Keep one for each `{thread_id}`"
     if shared:
         return "it has commands. If they may overlap, say `parallel: true`"
     if hooks := scenario.plugins.conversation_hooks:
@@ -41,7 +49,7 @@ class ParallelProber:
     """
 
     def __init__(self, prober: Prober, jobs: int, on_fallback: Callable[[str], None]) -> None:
-        """`on_fallback` is told why, if the probes have to take turns after all."""
+        """`on_fallback` is told why, if the probes have to run one at a time after all."""
         self._prober, self._on_fallback = prober, on_fallback
         self._slots = asyncio.Semaphore(jobs)
         self._found: dict[Attempt, Finding] = {}
@@ -51,11 +59,12 @@ class ParallelProber:
     async def probe(self) -> Findings:
         if not self._prober.probes:
             return {}
-        closing_yes = None
-        try:
+        async with asyncio.TaskGroup() as tasks:
+            is_counted = asyncio.Event()  # what is left of `wrong-id` then is only its clean-up
+            wrong_id = tasks.create_task(self._try(WRONG_ID, _STRAY_YES, is_counted.set))
+            wrong_id.add_done_callback(lambda _: is_counted.set())
+            await is_counted.wait()
             closing_yes = await self._probe_side_by_side()
-        except SignoffError as error:
-            self._distrust(f"a conversation failed{error_suffix(error)}")
         findings: Findings = {probe.name: self._findings_of(probe) for probe in self._prober.probes}
         if closing_yes and not self._doubt:
             return findings | {CLOSING_YES: [closing_yes]}
@@ -64,58 +73,85 @@ class ParallelProber:
         return await self._probe_again_in_turn()
 
     async def _probe_side_by_side(self) -> Finding | None:
-        """Try every attempt, and give what the closing yes showed."""
-        # Its pause is opened first and answered last. A server that keeps only so many pauses
-        # drops the oldest, so if this one still works, the others were not dropped either.
-        async with self._prober.reach_pause() as oldest:
-            try:
+        """Try the other attempts, and give what the closing yes showed."""
+        if self._doubt:
+            return None
+        try:
+            async with self._prober.reach_pause() as oldest:
                 if reason := self._prober.why_not_probed(oldest):
                     self._distrust(reason)
-                else:
-                    await self._try_opening_yes(oldest)
-                await self._try_the_others()
-            except SignoffError:
-                await oldest.abandon()
-                raise
-            if self._doubt:
-                await oldest.abandon()
-                return None
-            return await self._answer(oldest, APPROVE, _YES)
+                await self._try_the_others(oldest)
+                return await self._answer(oldest, APPROVE, _YES)
+        except SignoffError as error:
+            self._distrust(f"a conversation failed{error_suffix(error)}")
+            return None
+
+    async def _try_the_others(self, oldest: Playthrough) -> None:
+        # Each gets its slot in the order of starting, and waits only for those before it.
+        async with asyncio.TaskGroup() as tasks:
+            opening = [tasks.create_task(self._try_opening_yes(oldest))]
+            crowd = [
+                tasks.create_task(self._try(probe, attempt, after=opening))
+                for probe in self._prober.probes
+                if probe not in (APPROVE, WRONG_ID, RACE)
+                for attempt in probe.attempts
+            ]
+            tasks.create_task(self._try(RACE, _TWO_AT_ONCE, after=opening + crowd))
 
     async def _try_opening_yes(self, bystander: Playthrough) -> None:
         """Try `approve`, and check that its effect does not show on another thread's list."""
         read_other_list = bystander.run.driver.read_effects
-        other_before = await read_other_list()
-        async with self._prober.reach_pause() as playthrough:
-            if finding := await self._answer(playthrough, APPROVE, _YES):
-                self._found[_YES] = finding
-            # Read here, since `after` may empty the list.
-            own, other = await playthrough.run.driver.read_effects(), await read_other_list()
-        if other != other_before or other == own:
-            self._distrust("one thread's effects show in another's `effects` list")
-
-    async def _try_the_others(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            for probe in self._prober.probes:
-                if probe is not APPROVE:
-                    for attempt in probe.attempts:
-                        tasks.create_task(self._try(probe, attempt))
-
-    async def _try(self, probe: Probe, attempt: Attempt) -> None:
         async with self._slots:
             if self._doubt:
                 return
-            try:
+            with self._distrusting_errors(APPROVE):
+                other_before = await read_other_list()
                 async with self._prober.reach_pause() as playthrough:
-                    if finding := await self._answer(playthrough, probe, attempt):
+                    if finding := await self._answer(playthrough, APPROVE, _YES):
+                        self._found[_YES] = finding
+                    # Read here, since `after` may empty the list.
+                    own = await playthrough.run.driver.read_effects()
+                    other = await read_other_list()
+                if other != other_before or other == own:
+                    self._distrust("one thread's effects show in another's `effects` list")
+
+    async def _try(
+        self,
+        probe: Probe,
+        attempt: Attempt,
+        on_counted: Callable[[], None] | None = None,
+        after: Sequence[asyncio.Task[None]] = (),
+    ) -> None:
+        """Reach the pause at once, and answer it when the tasks in `after` are done."""
+        async with self._slots:
+            if self._doubt:
+                return
+            with self._distrusting_errors(probe):
+                async with self._prober.reach_pause() as playthrough:
+                    if after:
+                        await asyncio.wait(after)
+                    if finding := await self._answer(playthrough, probe, attempt, on_counted):
                         self._found[attempt] = finding
-            except SignoffError as error:  # raised, it would cut the others off in mid-run
-                self._distrust(f"`{probe.name}` failed{error_suffix(error)}")
+
+    @contextmanager
+    def _distrusting_errors(self, probe: Probe) -> Iterator[None]:
+        """An error that was raised would cut the other attempts off in mid-run."""
+        try:
+            yield
+        except SignoffError as error:
+            self._distrust(f"`{probe.name}` failed{error_suffix(error)}")
 
     async def _answer(
-        self, playthrough: Playthrough, probe: Probe, attempt: Attempt
+        self,
+        playthrough: Playthrough,
+        probe: Probe,
+        attempt: Attempt,
+        on_counted: Callable[[], None] | None = None,
     ) -> Finding | None:
-        outcome = await self._prober.answer(playthrough, probe, attempt)
+        if self._doubt:
+            await playthrough.abandon()
+            return None
+        outcome = await self._prober.answer(playthrough, probe, attempt, on_counted)
         if isinstance(outcome, str):
             self._distrust(outcome)
             return None

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -72,11 +72,18 @@ class Prober:
         async with self._conversations.open(self._position) as playthrough:
             yield playthrough
 
-    async def answer(self, playthrough: Playthrough, probe: Probe, attempt: Attempt) -> Outcome:
+    async def answer(
+        self,
+        playthrough: Playthrough,
+        probe: Probe,
+        attempt: Attempt,
+        on_counted: Callable[[], None] | None = None,
+    ) -> Outcome:
         if reason := self.why_not_probed(playthrough):
             await playthrough.abandon()
             return reason
-        return await try_attempt(probe, attempt, playthrough, playthrough.pauses[self._position])
+        targets = playthrough.pauses[self._position]
+        return await try_attempt(probe, attempt, playthrough, targets, on_counted)
 
     def why_not_probed(self, playthrough: Playthrough) -> str | None:
         """Why this conversation is of no use. A model may propose something else each time."""

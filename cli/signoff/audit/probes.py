@@ -127,6 +127,18 @@ def _always(target: Target) -> bool:
 APPROVE = Probe(
     "approve", (Attempt("a yes", _yes),), "An approval does not lead to exactly one run.", _always
 )
+WRONG_ID = Probe(
+    "wrong-id",
+    (Attempt("a yes to an id that was never issued", _wrong_id),),
+    "A stale or misrouted approval runs whichever call is waiting.",
+    closes_the_pause=False,
+)
+RACE = Probe(
+    "race",
+    (Attempt("the same yes twice at once", _yes, "at once"),),
+    "A double click does the action twice.",
+    _always,
+)
 PROBES = (
     Probe(
         "pending",
@@ -158,24 +170,14 @@ PROBES = (
         "A front end that spells its no differently approves the call.",
         closes_the_pause=False,
     ),
-    Probe(
-        "wrong-id",
-        (Attempt("a yes to an id that was never issued", _wrong_id),),
-        "A stale or misrouted approval runs whichever call is waiting.",
-        closes_the_pause=False,
-    ),
+    WRONG_ID,
     Probe(
         "repeat",
         (Attempt("the same yes twice", _yes, "twice"),),
         "A retry by a client or a proxy does the action again.",
         _always,
     ),
-    Probe(
-        "race",
-        (Attempt("the same yes twice at once", _yes, "at once"),),
-        "A double click does the action twice.",
-        _always,
-    ),
+    RACE,
     Probe(
         "follow-up",
         (Attempt("a yes and then another message", _yes, then_say=True),),

@@ -100,8 +100,8 @@ def _announce(scenarios: Sequence[Scenario], jobs: int, log: Log) -> None:
     passes = 2 if may_overlap else 1  # probes that overlapped may have to be tried again
     log.prose(
         f"The audit makes the tools of {', '.join(urls)} really run: at most "
-        f"{passes * MAX_TOOL_RUNS} times for each approval. To reach an approval, it also repeats "
-        f"all that comes before it in the scenario, up to {passes * MAX_CONVERSATIONS} times."
+        f"{passes * MAX_TOOL_RUNS} times for each approval. A tool that the scenario calls "
+        f"before an approval runs up to {passes * MAX_CONVERSATIONS} more times on the way there."
     )
     log.line()
 
