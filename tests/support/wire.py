@@ -32,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.json = json.loads(body) if body else None
         self.server.wire.answer(self)
 
-    do_GET = do_CONNECT = do_POST
+    do_GET = do_HEAD = do_CONNECT = do_POST
 
     def reply(self, chunks, status=200, headers=SSE, complete=True):
         self.send_response(status)

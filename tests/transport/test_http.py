@@ -103,8 +103,20 @@ def raw(message, then_close=False):
         raw(b"HTTP/1.1 103 Early Hints\r\nlink: </a>\r\n\r\n" + SIZED),
         raw(SIZED + b"HTTP/1.1 500 Unasked\r\ncontent-length: 0\r\n\r\n"),
         raw(SIZED, then_close=True),
+        raw(HEAD + b"transfer-encoding: identity\r\n\r\n" + HI, then_close=True),
+        raw(HEAD + b"transfer-encoding: chunked\r\n\r\n%x \r\n%s\r\n0\r\n\r\n" % (len(HI), HI)),
     ],
-    ids=["sized", "until closed", "1.0", "bare LF", "early hints", "a second", "closed when idle"],
+    ids=[
+        "sized",
+        "until closed",
+        "1.0",
+        "bare LF",
+        "early hints",
+        "a second",
+        "closed when idle",
+        "identity",
+        "padded size",
+    ],
 )
 def test_each_way_to_end_a_response_leaves_the_next_request_sound(reply):
     turns = [{"say": "go", "expect": {"check": [{"run": "sleep 0.2"}]}}, {"say": "again"}]

@@ -1,58 +1,69 @@
-"""Sending a request under an `httpx.Auth`, which may be a plugin's."""
+"""Sending a request under an `httpx.Auth`, which may be a plugin's.
+
+An httpx.AsyncClient would run the flow too. But it logs each URL, with any key that the flow has
+put there, and it reads a refusal's body to its end before it lets the flow go on.
+"""
 
 from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from typing import TypeAlias
 
 import httpx
 
 from signoff.errors import PluginError, SignoffError, describe
 from signoff.redaction import Redactor
 
-Exchange = Callable[[httpx.Request], Awaitable[httpx.Response]]
+Exchange: TypeAlias = Callable[[httpx.Request], Awaitable[httpx.Response]]
 
 
 async def send_with_auth(
     request: httpx.Request, auth: httpx.Auth, exchange: Exchange, redactor: Redactor
 ) -> httpx.Response:
-    """httpx runs the auth flow, and `exchange` sends each request that it makes."""
-    name = type(auth).__name__
-    watcher = _Watcher(name, request, exchange, redactor)
+    """Run the auth's flow. `exchange` sends each request that it makes."""
     try:
-        client = httpx.AsyncClient(transport=watcher, auth=auth, trust_env=False)
-        return await client.send(request, stream=True)
-    except httpx.ConnectError as error:
-        if watcher.has_sent_the_run:  # it was a later request of the flow's that did not connect
-            raise httpx.ReadError(str(error)) from error
-        raise
+        return await _run_flow(request, auth, exchange, redactor)
     except (httpx.RequestError, httpx.InvalidURL, OSError, SignoffError):
         raise
     except Exception as error:
-        raise PluginError(f"{name} raised {describe(error)}") from error
+        raise PluginError(f"{type(auth).__name__} raised {describe(error)}") from error
 
 
-class _Watcher(httpx.AsyncBaseTransport):
-    """Learns the credentials that a flow adds, and keeps it from repeating an accepted run."""
+async def _run_flow(
+    request: httpx.Request, auth: httpx.Auth, exchange: Exchange, redactor: Redactor
+) -> httpx.Response:
+    own_headers = dict(request.headers)
+    response = None
+    async with aclosing(auth.async_auth_flow(request)) as flow:
+        request = await anext(flow)
+        while True:
+            _learn_credentials(request, own_headers, redactor)
+            try:
+                response = await exchange(request)
+            except httpx.ConnectError as error:
+                if response is None:
+                    raise
+                # An earlier request may have been the run, so this must not read as "never sent".
+                raise httpx.NetworkError(str(error)) from error
+            try:
+                request = await flow.asend(response)
+            except StopAsyncIteration:
+                return response
+            except BaseException:
+                await response.aclose()
+                raise
+            await response.aclose()
+            body = await request.aread()
+            if response.is_success and body and body == response.request.content:
+                raise PluginError(f"{type(auth).__name__} tried to repeat an accepted request")
 
-    def __init__(
-        self, name: str, own: httpx.Request, exchange: Exchange, redactor: Redactor
-    ) -> None:
-        self._name, self._own_headers, self._own_body = name, dict(own.headers), own.content
-        self._exchange, self._redactor = exchange, redactor
-        self.has_sent_the_run = False
-        self._accepted_run: bytes | None = None
-        self._last_accepted: bytes | None = None
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        body = await request.aread()
-        if body and body in (self._accepted_run, self._last_accepted):
-            raise PluginError(f"{self._name} tried to repeat an accepted request")
-        self._redactor.add_url(str(request.url))
-        for name, value in request.headers.items():
-            is_added = self._own_headers.get(name) != value
-            if is_added and not name.startswith(("host", "content-")):
-                self._redactor.add_credential(value)
-        response = await self._exchange(request)
-        self.has_sent_the_run |= body == self._own_body
-        self._last_accepted = body if response.is_success else None
-        if response.is_success and body == self._own_body:
-            self._accepted_run = body
-        return response
+def _learn_credentials(
+    request: httpx.Request, own_headers: dict[str, str], redactor: Redactor
+) -> None:
+    """Whatever the flow has added to a request is a secret."""
+    redactor.add_url(str(request.url))
+    for name, value in request.headers.items():
+        if own_headers.get(name) != value and not name.startswith(
+            ("host", "content-", "transfer-")
+        ):
+            redactor.add_credential(value)

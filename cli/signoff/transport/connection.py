@@ -20,7 +20,8 @@ _HEADER_LINE = re.compile(rb"[\w!#$%&'*+.^`|~-]+: [^\r\n\0]*")
 class RawResponse:
     """One response, as far as it has arrived. httptools calls the `on_` methods."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_head: bool) -> None:
+        self._is_head = is_head
         self.status, self.reason = 0, b""
         self.headers: list[tuple[bytes, bytes]] = []
         self.chunks: list[bytes] = []
@@ -29,13 +30,16 @@ class RawResponse:
         self.parser = HttpResponseParser(self)
         # What browsers and curl also accept from a server.
         self.parser.set_dangerous_leniencies(
-            lenient_headers=True, lenient_optional_cr_before_lf=True
+            lenient_headers=True,
+            lenient_optional_cr_before_lf=True,
+            lenient_spaces_after_chunk_size=True,
         )
 
     @property
     def ends_with_the_connection(self) -> bool:
-        names = {name.lower() for name, _ in self.headers}
-        return bool(self.status) and names.isdisjoint((b"content-length", b"transfer-encoding"))
+        headers = {name.lower(): value.lower() for name, value in self.headers}
+        is_chunked = b"chunked" in headers.get(b"transfer-encoding", b"")
+        return bool(self.status) and not is_chunked and b"content-length" not in headers
 
     def on_message_begin(self) -> None:
         if self.is_complete:
@@ -52,6 +56,7 @@ class RawResponse:
     def on_headers_complete(self) -> None:
         status = self.parser.get_status_code()
         self.status = status if status >= 200 else 0  # a 1xx comes before the real response
+        self.is_complete = self._is_head and bool(self.status)  # whatever length it announces
 
     def on_message_complete(self) -> None:
         self.is_complete = bool(self.status)
@@ -94,11 +99,11 @@ class Connection(asyncio.Protocol):
         is_open = self._failure is None and not self._transport.is_closing()
         return is_open and response is not None and response.is_complete and response.keeps_alive
 
-    async def send(self, message: bytes) -> RawResponse:
+    async def send(self, message: bytes, is_head: bool = False) -> RawResponse:
         """Send a request, and wait for the head of its response."""
         if self._response:
             del self._response.parser  # the two form a cycle, which would fragment the heap
-        response = self._response = RawResponse()
+        response = self._response = RawResponse(is_head)
         self._read_on()
         self._transport.write(message)
         while not response.status:

@@ -55,7 +55,7 @@ class _HttpError(TransportError):
 class HttpTransport(Transport):
     """One conversation's requests to a live agent. No redirect is followed, and nothing retried.
 
-    Only a request with auth goes through an httpx.AsyncClient, which costs more than the rest.
+    It does without an httpx.AsyncClient, of whose work only cookies and auth are wanted.
     """
 
     def __init__(self, endpoint: Endpoint, pool: Pool, redactor: Redactor) -> None:

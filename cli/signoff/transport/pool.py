@@ -42,10 +42,13 @@ class Pool(httpx.AsyncBaseTransport):
         if key not in self._servers:
             self._servers[key] = _Server(proxy_for(url))
         server = self._servers[key]
-        message = server.head_of(request) + await request.aread()
+        body = await request.aread()
+        if request.headers.pop("transfer-encoding", None):  # an auth flow gave a stream
+            request.headers["content-length"] = str(len(body))
+        message = server.head_of(request) + body
         connection = server.take_idle() or await self._connect(url, server)
         try:
-            response = await connection.send(message)
+            response = await connection.send(message, is_head=request.method == "HEAD")
         except BaseException:
             connection.close()
             raise
