@@ -145,3 +145,9 @@ def test_a_replay_notices_that_a_commands_variable_has_changed(project):
     scenario = HELLO | {"vars": {"want": "one"}, "expect": {"check": [{"run": "test $want = one"}]}}
     assert project.run(scenario, "--record", "tapes").code == 0
     assert project.run(scenario, "--replay", "tapes", "--var", "want=two").kinds == ["replay"]
+
+
+@pytest.mark.parametrize(("item", "code"), [("1042", 0), ("10", 1)])
+def test_a_checks_json_output_is_not_also_matched_as_text(project, item, code):
+    check = {"run": """echo '["1042"]'""", "output": {"contains": item}}
+    assert project.run(HELLO | {"expect": {"check": [check]}}).code == code

@@ -140,6 +140,10 @@ class _Judge:
         return self._holds(wanted, got), got
 
     def has_output(self, pattern: Json, output: str) -> bool:
+        with suppress(ValueError):
+            # As text, `contains` would also find the operand inside some other item.
+            if isinstance(decoded := parse(output), dict | list) and pattern != output:
+                return self._holds(pattern, decoded)
         return self._settle(partial(self._field, "result", pattern, output))
 
     def _holds(self, pattern: Json, value: Json) -> bool:
