@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from signoff.files import relative_path, write_atomically
-from signoff.terminal.editing import command_to_open
+from signoff.terminal.external import command_to_open
 from signoff.testing import says
 from tests.support import ROOT
 from tests.support.command import BIN, SIGNOFF, free_port

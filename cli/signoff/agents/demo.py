@@ -68,9 +68,9 @@ class DemoAgent:
             events = self._reply(thread, request)
         run = whole_run(request, list(events))
         if dig(request, "forwardedProps", "usage"):  # a word counts as a token
-            message = sum(event["type"].endswith("CONTENT") for event in run)
+            tokens = sum(event["type"].endswith("CONTENT") for event in run)
             run[-1] |= {
-                "usage": [{"inputTokens": 0, "outputTokens": message, "totalTokens": message}]
+                "usage": [{"inputTokens": 0, "outputTokens": tokens, "totalTokens": tokens}]
             }
         for event in run:
             yield event

@@ -82,7 +82,7 @@ Policy = Annotated[
         Heading.APPROVALS,
         "--policy",
         metavar="FILE",
-        help="A file of rules. Nothing else can approve what they would refuse.",
+        help="A file of rules. Its refusals overrule every approval.",
     ),
 ]
 Auto = Annotated[

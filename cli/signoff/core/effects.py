@@ -75,7 +75,7 @@ class CallIndex(Generic[_T]):
 
 
 class _Verdict(Enum):
-    """What a turn's effects show about its calls."""
+    """What was decided about the call that an entry may belong to."""
 
     APPROVED = auto()
     REFUSED = auto()

@@ -79,8 +79,8 @@ def _suffix_for(case: str | None) -> str:
     """What a case adds to a recording's name. The hash tells apart `5.0` and `5,0`."""
     if case is None:
         return ""
-    message = "-".join(re.findall(r"[a-z0-9]+", case.lower()))[:60]
-    return f"--{message}-{sha256(case.encode(errors='replace')).hexdigest()[:8]}"
+    slug = "-".join(re.findall(r"[a-z0-9]+", case.lower()))[:60]
+    return f"--{slug}-{sha256(case.encode(errors='replace')).hexdigest()[:8]}"
 
 
 def _suffix_in(recording: Path, owner: Path | None) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 async def run_on_file(program: str, path: Path) -> int:
     """Run a shell command such as `code --wait` on the file, and return its exit status."""
-    process = await asyncio.create_subprocess_shell(_command_line(program, path))
+    process = await asyncio.create_subprocess_shell(command_to_open(program, path))
     try:
         return await process.wait()
     except asyncio.CancelledError:  # or it would keep the terminal after we have gone
@@ -19,7 +19,7 @@ async def run_on_file(program: str, path: Path) -> int:
         raise
 
 
-def _command_line(program: str, path: Path) -> str:
+def command_to_open(program: str, path: Path) -> str:
     if sys.platform == "win32":  # cmd.exe has neither single quotes nor `exec`
         is_a_bare_path = Path(program).is_file()  # it may have spaces, as in `Program Files`
         return f'"{program}" "{path}"' if is_a_bare_path else f'{program} "{path}"'
