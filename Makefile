@@ -28,9 +28,11 @@ mutants: $(READY)
 	$(BIN)/python -m tests.mutants $(ONLY)
 
 bench: $(READY) tests/node_modules
+	$(BIN)/python -m compileall -q cli plugins/signoff_plugins
 	$(BIN)/python -m tests.benchmarks.compare
 	$(BIN)/python -m tests.benchmarks.interfaces
 	$(BIN)/python -m tests.benchmarks.features
+	$(BIN)/python -m tests.benchmarks.audit
 
 format: $(READY)
 	$(BIN)/ruff format

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from tests.support.command import SIGNOFF
 
 HERE = Path(__file__).parent
+MEAN_FLOOR = 2.5
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Work:
 
 
 WORK = [
-    Work("Start-up: one approval", 0.67, "approve"),
+    Work("Start-up: one approval", 0.9, "approve"),
     Work("One reply of 200,000 deltas", 1.5, "tokens 200000"),
     Work("5,000 patches to a 1,000-row state", 6, "state 5000"),
     Work("200 turns, an approval in each", 3, "approve", turns=200),
@@ -94,7 +95,7 @@ def main():
             cells = (f"{ours:.2f} s", f"{theirs:.2f} s", f"{ratios[-1]:.2f}", work.floor)
             row = " | ".join(map(str, (work.label, *cells, f"{our_mib:.0f} / {their_mib:.0f}")))
             print(f"| {row} |", flush=True)
-    print(f"\nGeometric mean: {geometric_mean(ratios):.2f} times faster")
+    print(f"\nGeometric mean: {geometric_mean(ratios):.2f} times faster (floor {MEAN_FLOOR})")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def _signoff(
 def main() -> None:
     """Run the command line. This is the one place where an error becomes an exit code."""
     # Nearly all that start-up creates stays to the end, and a run makes few cycles.
-    gc.set_threshold(100_000)
+    gc.set_threshold(30_000, 50, 100)
     encoding = "utf-8" if sys.platform == "win32" else None  # where a pipe has an old code page
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]

@@ -1,6 +1,5 @@
 """The one way to a yes. Rules, deciders, `--auto`, people and programs all come through here."""
 
-from copy import deepcopy
 from dataclasses import replace
 from datetime import datetime
 
@@ -34,7 +33,7 @@ def authorize(gate: Gate, decision: Decision, rules: Rules) -> bool:
     if why := objection(gate, decision, rules):
         raise refusal(gate, decision, why)
     # What was approved is what runs, whatever the caller does with its arguments afterwards.
-    gate.decision = deepcopy(decision)
+    gate.decision = decision.isolated()
     return True
 
 

@@ -1,5 +1,6 @@
 """What a rule, a decider or a person says about a pause."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -32,6 +33,10 @@ class Decision:
     def __post_init__(self) -> None:
         if self.status not in ("approved", "rejected", "cancelled", "answered"):
             raise ValueError(f"{self.status!r} is not approved, rejected, cancelled or answered")
+
+    def isolated(self) -> "Decision":
+        """The same decision, sharing nothing that anyone could change."""
+        return deepcopy(self) if self.says_more else self
 
     @property
     def is_no(self) -> bool:

@@ -65,6 +65,14 @@ class RuleIndex:
             del bucket[rule]
 
 
+_EMPTY = RuleIndex(())
+
+
+def index_of(rules: Sequence[Rule]) -> RuleIndex:
+    """Most lists of rules are empty, and can share one index."""
+    return RuleIndex(rules) if rules else _EMPTY
+
+
 def _literals(rule: Rule) -> dict[str, frozenset[Hashable]]:
     """The lookup keys of each argument that the rule gives as plain text or a number."""
     if rule.waits_for:  # its arguments are not filled in yet

@@ -15,7 +15,7 @@ from signoff.core.calls import CallRecord
 from signoff.core.decision import Decision
 from signoff.core.gates import Gate
 from signoff.core.rule import Doubt, KnownNames, Rule
-from signoff.core.rule_index import RuleIndex
+from signoff.core.rule_index import index_of
 from signoff.core.states import CallState
 from signoff.matching.operators import Operators
 from signoff.values import Json, Obj, mappings_in, merge_patch, same
@@ -46,9 +46,9 @@ class Rules:
         every = [*rules, *self.standing, *self.gated]
         keys_for = cache(partial(_keys_for, *_keys_by_tool(every)))
         self._known = KnownNames({rule.tool for rule in every}, keys_for, self.operators)
-        self._turn_index, self._unspent_index = RuleIndex(rules), RuleIndex(rules)
-        self._standing_index, self._gated_index = RuleIndex(self.standing), RuleIndex(self.gated)
-        self._policy_indexes = [RuleIndex(each) for each in self.policy_files]
+        self._turn_index, self._unspent_index = index_of(rules), index_of(rules)
+        self._standing_index, self._gated_index = index_of(self.standing), index_of(self.gated)
+        self._policy_indexes = [index_of(each) for each in self.policy_files]
 
     def rule_for(self, gate: Gate) -> Rule | None:
         """The first rule that matches and is not used up. Raises Doubt if that cannot be told."""

@@ -1,7 +1,6 @@
 """Telling the plugins' `signoff_decided` hooks of each decision, before it is sent."""
 
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -42,7 +41,7 @@ class Observers:
         if self._heard.get((observer, gate)) == decision:  # a retry brings the batch again
             return
         hook = partial(
-            observer.hook, block=open_gate.block, decision=deepcopy(decision), context=self.context
+            observer.hook, block=open_gate.block, decision=decision.isolated(), context=self.context
         )
         with wrap_plugin_errors(f"nothing was sent, since signoff_decided of {observer.plugin}"):
             await run_bounded(hook, self.timeout)

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Sequence
 from contextvars import ContextVar
-from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from signoff.blocks.interactive import InteractiveBlock
@@ -87,6 +86,7 @@ class OpenGate:
         )
 
     def _show(self) -> None:
-        self.block.decision = deepcopy(self.gate.decision)
+        decision = self.gate.decision
+        self.block.decision = decision.isolated() if decision else None
         self.block.needs_decision = self.gate.needs_decision
         self.block.changed()
