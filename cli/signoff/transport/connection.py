@@ -96,8 +96,9 @@ class Connection(asyncio.Protocol):
     @property
     def is_reusable(self) -> bool:
         response = self._response
-        is_open = self._failure is None and not self._transport.is_closing()
-        return is_open and response is not None and response.is_complete and response.keeps_alive
+        if response is None or self._failure or self._transport.is_closing():
+            return False
+        return response.is_complete and response.keeps_alive and not response.chunks
 
     async def send(self, message: bytes, is_head: bool = False) -> RawResponse:
         """Send a request, and wait for the head of its response."""
