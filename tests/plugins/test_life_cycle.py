@@ -242,3 +242,29 @@ def test_equal_settings_share_a_lifespan_and_bad_ones_are_found_where_they_stand
     assert (project.signoff("check", "s").code, trace().count("start")) == (0, 1)
     project.write("s/c.yaml", SCENARIO | {"settings": {"tracer": {"x": "many"}}})
     assert "s/c.yaml:1: the plugin tracer has invalid settings" in project.signoff("check", "s").err
+
+
+@pytest.mark.parametrize("hook", ["signoff_lifespan", "signoff_conversation"])
+def test_nothing_is_approved_once_a_hooks_background_task_has_failed(project, hook):
+    project.write("p.py", f"""
+        import asyncio, contextlib
+        asked = asyncio.Event()
+        async def watch():
+            await asked.wait()
+            raise LookupError("the feed is down")
+        @contextlib.asynccontextmanager
+        async def {hook}():
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(watch())
+                yield
+        def signoff_deciders():
+            return [lambda block: wait()]
+        async def wait():
+            asked.set()
+            await asyncio.sleep(0.1)
+    """)  # fmt: skip
+    with ScriptedAgent(ASKS, DONE) as agent:
+        scenario = {"url": agent.url, "plugins": ["p.py"], "turns": [{"say": "go"}]}
+        outcome = project.run(scenario, "--auto", "approve")
+    assert (outcome.code, payloads(agent.requests)) == (3, [])
+    assert "LookupError: the feed is down" in outcome.output

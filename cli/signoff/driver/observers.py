@@ -26,10 +26,13 @@ class Observers:
     ordered: Sequence[Observer]
     context: Context
     timeout: float
+    check_plugins: Callable[[], None] = lambda: None
+    """Raises if a plugin has failed in the background."""
     _heard: dict[tuple[Observer, Gate], Decision] = field(default_factory=dict)
 
     async def tell(self, batch: Sequence[OpenGate]) -> None:
         """Raises PluginError if one of them does, and then the batch must not be sent."""
+        self.check_plugins()
         for observer in self.ordered:
             for each in batch:
                 await self._tell_once(observer, each)

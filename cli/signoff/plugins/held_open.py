@@ -45,6 +45,11 @@ class HeldOpen:
             await asyncio.wait([self._task], timeout=_SECONDS_TO_CLEAN_UP)
             raise
 
+    @property
+    def has_ended(self) -> bool:
+        """It ends before it is left if a task that it started fails."""
+        return self._task.done()
+
     async def leave(self) -> None:
         """Raises what the plugin raised since it was entered."""
         self._leaving.set()

@@ -125,6 +125,7 @@ class PluginLoader:
             with plugin.loading("in signoff_lifespan, "):
                 lifespan = HeldOpen(plugin.call(hook), timeout)
                 plugin.resource = await lifespan.enter()
+            plugin.lifespans.append(lifespan)
             self._lifespans.append((plugin, lifespan))
         for kind in KINDS:  # now, so that a fault stops the run before anything is sent
             plugin.collect(kind, plugins.hooks(plugin, kind))

@@ -18,6 +18,7 @@ from signoff.matching.syntax import OPERATORS
 from signoff.plugin_calls import TookTooLong
 from signoff.plugins.actions import action_of
 from signoff.plugins.finding import Found
+from signoff.plugins.held_open import HeldOpen
 from signoff.plugins.hooks import PREFIX
 from signoff.plugins.parts import Renderer, Reporter
 from signoff.schemas import explain
@@ -40,6 +41,7 @@ class Plugin:
         self.name, self.origin, self.module = found.name, found.origin, found.module
         self._given_settings = given_settings
         self.settings: object = None
+        self.lifespans: list[HeldOpen] = []
         self.resource: object = None
         self.parts: dict[str, list[Any]] = {}
         """By kind, what its hooks have returned so far."""

@@ -14,6 +14,7 @@ from signoff.driver.deciders import LoadedDecider
 from signoff.driver.observers import Observer
 from signoff.matching.operators import Operators
 from signoff.plugins.finding import built_in
+from signoff.plugins.held_open import HeldOpen
 from signoff.plugins.hooks import NAMES
 from signoff.plugins.manager import Manager
 from signoff.plugins.parts import Renderer, Reporter
@@ -58,6 +59,11 @@ class Plugins:
     @cached_property
     def has_lifespans(self) -> bool:
         return any(self.hooks(plugin, "lifespan") for plugin in self.declared)
+
+    @property
+    def lifespans(self) -> list[tuple[str, HeldOpen]]:
+        """Those that were entered, each with the name of its plugin."""
+        return [(plugin.name, each) for plugin in self.declared for each in plugin.lifespans]
 
     @cached_property
     def handlers(self) -> Handlers:

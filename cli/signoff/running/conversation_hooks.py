@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from signoff.blocks.context import Context
-from signoff.errors import ExpectationError, Place, SignoffError
+from signoff.errors import ExpectationError, Place, PluginError, SignoffError
 from signoff.plugin_calls import wrap_plugin_errors
 from signoff.plugins.held_open import HeldOpen
 
@@ -51,6 +51,12 @@ class ConversationHooks:
             finally:
                 self._open_hooks.discard(held)
         return errors
+
+    def check_running(self, lifespans: Sequence[tuple[str, HeldOpen]]) -> None:
+        """Raise if a hook or a lifespan has ended early, since it may have been a guard."""
+        for plugin, held in (*lifespans, *self._entered):
+            if held.has_ended:
+                raise PluginError(f"nothing was sent, since the plugin {plugin} has failed")
 
     def _is_another_open(self) -> bool:
         return len(self._open_hooks) > len(self._entered)

@@ -121,6 +121,7 @@ class Session:
         hooks = ConversationHooks(
             scenario.plugins.conversation_hooks, context, scenario.setup.timeout, self._open_hooks
         )
+        driver.observers.check_plugins = partial(hooks.check_running, scenario.plugins.lifespans)
         conversation = Conversation(driver, policy)
         run = ScenarioRun(scenario, conversation, driver, policy, transport, redactor, shell, hooks)
         if self.attend:
