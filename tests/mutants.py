@@ -31,7 +31,9 @@ SOURCES = [
     "cli/signoff/core/*.py",
     "cli/signoff/matching/*.py",
     *(f"cli/signoff/driver/{name}.py" for name in ("policy", "open_gate", "actions", "pauses")),
+    *(f"cli/signoff/driver/{name}.py" for name in ("deciders", "observers")),
     "cli/signoff/dialects/*.py",
+    "plugins/signoff_plugins/command_operator.py",
     "plugins/signoff_plugins/dialects/*.py",
 ]
 TESTS = ["core", "dialects", "policy", "blocks", "plugins", "scenario", "test_conversation.py"]
