@@ -7,6 +7,7 @@ from signoff.testing import ScriptedAgent, approval, calls, pauses, returns, say
 from tests.support.library import APPROVE, DONE, REJECT, causes, fails_with, payloads, play
 
 PLUGIN = """
+from pydantic import TypeAdapter
 import signoff
 def check(operand):
     if not isinstance(operand, int):
@@ -17,6 +18,7 @@ def signoff_matchers():
         "forgetful": lambda operand, value: None,
         "greedy": lambda operand, value: bool(value.clear() or True),
         "sized": signoff.Operator(lambda operand, value: len(value) == operand, check=check),
+        "typed": lambda operand, value: TypeAdapter(int).validate_python(value) > operand,
         "each": signoff.Operator(
             lambda operand, value: operand in value,
             to_approve=lambda operand, value: set(value) == {operand},
@@ -96,6 +98,8 @@ def test_a_masked_value_is_not_judged_in_a_replay(project, plugins):
     ("expect", "cause"),
     [
         ({"text": {"strats": "a"}}, "unknown operator `strats` \\(did you mean `starts`"),
+        ({"state": {"rows": {"not": {"sized": "two"}}}}, "`sized` takes a number"),
+        ({"state": {"rows": {"capture": "all", "sized": "two"}}}, "`sized` takes a number"),
         ({"state": {"rows": {"sized": "two"}}}, "scenario.yaml:1: `sized` takes a number"),
     ],
 )
@@ -127,3 +131,32 @@ def test_a_second_operator_of_one_name_cannot_change_the_policy_file(project, pl
     assert decide([*plugins, str(rival)], "drop t", refusal)[0] == [False]
     with pytest.raises(signoff.UsageError, match="two plugins have an operator `starts`"):
         decide([str(rival), *plugins], "drop t", [APPROVE], binding=refusal)
+
+
+def test_a_pydantic_error_is_given_in_one_line(plugins):
+    _, result = decide(plugins, "many", [REJECT | {"args": {"q": {"typed": 1}}}])
+    assert fails_with(result, "policy", "`typed`: Input should be a valid integer")
+
+
+def test_an_operand_that_no_file_check_could_judge_is_checked_when_it_is_used(plugins):
+    rule = REJECT | {"args": {"q": {"sized": "two", "search": "a"}}}
+    sent, result = decide(plugins, "abc", [rule, APPROVE])
+    assert (sent, fails_with(result, "policy", "`sized` takes a number")) == ([], True)
+
+
+def test_a_missing_key_named_like_an_operator_for_text_is_a_plain_miss(plugins):
+    sent, _ = decide(plugins, {"a": 1}, [REJECT | {"args": {"q": {"commands": 1}}}, APPROVE])
+    assert sent == [True]
+
+
+@pytest.mark.parametrize(
+    ("matcher", "is_match"),
+    [
+        ({"not": {"exists": True}}, True),
+        ({"not": {"exists": False}}, False),
+        ({"not": {"starts": "a"}}, False),
+    ],
+)
+def test_only_a_test_of_existence_holds_for_an_absent_argument(plugins, matcher, is_match):
+    sent, _ = decide(plugins, "abc", [APPROVE | {"args": {"other": matcher}}, REJECT])
+    assert sent == [is_match]
