@@ -12,6 +12,8 @@ from signoff.errors import UsageError
 from signoff.values import Json, Obj, map_text
 
 MAX_BYTES = 10 << 20
+MEDIA_PARTS = ("image", "audio", "video", "document")
+"""The types of content part other than text."""
 _DISTINCTIVE_LENGTH = 64  # Base64 of this length is in no other text by chance
 
 
@@ -58,9 +60,8 @@ class Attachment:
     def as_part(self) -> Obj:
         """An AG-UI content part."""
         media_type = _media_type(self.path)
-        medium = media_type.partition("/")[0]
         return {
-            "type": medium if medium in ("image", "audio", "video") else "document",
+            "type": part_type(media_type),
             "source": {"type": "data", "value": self.encoded, "mimeType": media_type},
             "metadata": {"filename": self.name},
         }
@@ -74,6 +75,12 @@ def _media_type(path: Path) -> str:
         # Python's own table comes first. Programs change the registry: Excel claims `.csv`.
         media_type = mimetypes.MimeTypes().guess_type(path)[0] or media_type
     return media_type if media_type and not compression else "application/octet-stream"
+
+
+def part_type(media_type: str) -> str:
+    """The type of content part that carries a media type such as `image/png`."""
+    medium = media_type.partition("/")[0]
+    return medium if medium in MEDIA_PARTS else "document"
 
 
 def without_bytes(value: Json, attachments: Sequence[Attachment]) -> Json:

@@ -1,11 +1,13 @@
 """What a UI action returned, as the content of a tool message."""
 
+from functools import cache
+from typing import Any
+
 from pydantic import TypeAdapter, ValidationError
 
+from signoff.attachments import MEDIA_PARTS
 from signoff.schemas import explain
 from signoff.values import Json, Obj, as_text, dig
-
-_MEDIA = ("image", "audio", "video", "document")
 
 
 def as_content(returned: object) -> str | list[Obj]:
@@ -15,9 +17,7 @@ def as_content(returned: object) -> str | list[Obj]:
     if not (has_a_model or any(map(_looks_like_media, items))):
         return as_text(returned)
 
-    from ag_ui.core import ContentPart  # here, to keep it out of start-up
-
-    adapter = TypeAdapter(list[ContentPart])
+    adapter = _parts_adapter()
     texts_as_parts = [{"type": "text", "text": i} if isinstance(i, str) else i for i in items]
     try:
         parts = adapter.validate_python(texts_as_parts, extra="forbid")
@@ -29,11 +29,18 @@ def as_content(returned: object) -> str | list[Obj]:
     return wire
 
 
+@cache
+def _parts_adapter() -> TypeAdapter[Any]:
+    from ag_ui.core import ContentPart  # here, to keep it out of start-up
+
+    return TypeAdapter(list[ContentPart])
+
+
 def _is_part_model(item: object) -> bool:
     is_from_ag_ui = type(item).__module__.startswith("ag_ui.")
-    return is_from_ag_ui and getattr(item, "type", None) in ("text", *_MEDIA)
+    return is_from_ag_ui and getattr(item, "type", None) in ("text", *MEDIA_PARTS)
 
 
 def _looks_like_media(item: Json) -> bool:
     """A mapping with only text could as well be ordinary data, so that alone does not count."""
-    return dig(item, "type") in _MEDIA and isinstance(dig(item, "source"), dict)
+    return dig(item, "type") in MEDIA_PARTS and isinstance(dig(item, "source"), dict)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from signoff.errors import SignoffError, UsageError
+from signoff.matching.syntax import OPERATORS
 from signoff.plugin_calls import wrap_plugin_errors
 from signoff.plugins.finding import Found, built_in_module, find
 from signoff.plugins.held_open import HeldOpen
@@ -131,6 +132,7 @@ class PluginLoader:
             plugin.collect(kind, plugins.hooks(plugin, kind))
         with plugin.loading("in signoff_matchers, "):
             # Otherwise a scenario's plugin could change what the --policy file refuses.
+            reserved = (*OPERATORS, "capture", *built_in_plugins().operators)
             for name, _ in plugin.parts["matchers"]:
-                if name in built_in_plugins().operators:
+                if not isinstance(name, str) or name in reserved:
                     raise TypeError(f"an operator cannot be named `{name}`")

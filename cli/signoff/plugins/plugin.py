@@ -14,7 +14,6 @@ from signoff.dialects.dialect import Dialect
 from signoff.driver.deciders import LoadedDecider
 from signoff.errors import SignoffError, UsageError, describe
 from signoff.matching.operators import Operator
-from signoff.matching.syntax import OPERATORS
 from signoff.plugin_calls import TookTooLong
 from signoff.plugins.actions import action_of
 from signoff.plugins.finding import Found
@@ -125,8 +124,6 @@ def _operators(returned: object) -> list[Any]:
         raise TypeError(f"expected a mapping, got {returned!r}. To give none, return {{}}")
     named = []
     for name, given in returned.items():
-        if not isinstance(name, str) or name in (*OPERATORS, "capture"):
-            raise TypeError(f"an operator cannot be named `{name}`")
         operator = given if isinstance(given, Operator) else Operator(given)
         if not callable(operator.matches) or inspect.iscoroutinefunction(operator.matches):
             raise TypeError(f"`{name}` must be a plain function of the operand and the value")

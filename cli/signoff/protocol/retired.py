@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from uuid import uuid4
 
+from signoff.attachments import MEDIA_PARTS, part_type
 from signoff.protocol.violation import Warn
 from signoff.values import Json, Obj
 
@@ -31,7 +32,6 @@ _THINKING = {
     "THINKING_TEXT_MESSAGE_END": "REASONING_MESSAGE_END",
 }
 _MESSAGES = {"MESSAGES_SNAPSHOT": ["messages"], "RUN_STARTED": ["input", "messages"]}
-_MEDIA = ("image", "audio", "video", "document")
 
 
 class Translator:
@@ -74,7 +74,7 @@ class Translator:
         sources = [part.get("source") for part in _objects_at(parts, [])]
         for part in parts:
             kind = part.get("type") if isinstance(part, dict) else None
-            if kind in _MEDIA:
+            if kind in MEDIA_PARTS:
                 self._drop_null(part, "metadata", "content/metadata")
             if kind != "binary":
                 yield part
@@ -89,9 +89,8 @@ def _modern_part(binary: Obj) -> Obj | None:
     channel = next((key for key in ("data", "url") if binary.get(key)), None)
     if channel is None:
         return None
-    medium = str(binary.get("mimeType")).partition("/")[0]
     source = {"type": channel, "value": binary[channel], "mimeType": binary.get("mimeType")}
-    part: Obj = {"type": medium if medium in _MEDIA else "document", "source": source}
+    part: Obj = {"type": part_type(str(binary.get("mimeType"))), "source": source}
     if binary.get("filename"):
         part["metadata"] = {"filename": binary["filename"]}
     return part
