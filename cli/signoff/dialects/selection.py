@@ -134,7 +134,7 @@ class Dialects:
         for dialect in self._candidates():
             try:
                 answer = question(dialect)
-            except (Exception, SystemExit):  # not a `with` around each: this runs for every call
+            except BaseException:  # not a `with` around each: this runs for every call
                 with wrap_plugin_errors(f"the dialect {dialect.name}"):
                     raise
             if answer:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from signoff.errors import describe
 from signoff.matching.doubt import Unevaluable
+from signoff.plugin_calls import is_a_fault
 from signoff.schemas import explain
 from signoff.values import Json, copy_of
 
@@ -42,7 +43,9 @@ def apply(name: str, operator: Operator, test: Test, operand: Json, value: Json)
         if operator.check:  # a captured value, or a key beside others, has not been checked
             operator.check(operand)
         verdict = test(copy_of(operand), copy_of(value))
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        if not is_a_fault(error):
+            raise
         raise Unevaluable(why_it_raised(name, error)) from None
     if not isinstance(verdict, bool):
         raise Unevaluable(f"`{name}` must return True or False, not {type(verdict).__name__}")

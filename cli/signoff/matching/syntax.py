@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from signoff.errors import did_you_mean
 from signoff.matching.operators import Operators, why_it_raised
+from signoff.plugin_calls import is_a_fault
 from signoff.values import Json, Obj, brief, dig
 
 COMPARISONS = ("lt", "lte", "gt", "gte")
@@ -136,5 +137,7 @@ class Checker:
         if name in self.added and (own_check := self.added[name].check):
             try:
                 own_check(operand)
-            except Exception as error:
+            except BaseException as error:
+                if not is_a_fault(error):
+                    raise
                 raise ValueError(why_it_raised(name, error)) from None

@@ -7,6 +7,7 @@ from importlib import import_module, metadata, util
 from pathlib import Path
 
 from signoff.errors import UsageError, describe, did_you_mean
+from signoff.plugin_calls import is_a_fault
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ def find(name: str) -> Found:
         return _from_file(Path(name)) if is_file(name) else _from_entry_point(name)
     except UsageError:
         raise
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        if not is_a_fault(error):
+            raise
         raise UsageError(f"the plugin {name} failed to load: {describe(error)}") from error
 
 

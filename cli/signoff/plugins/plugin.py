@@ -14,7 +14,7 @@ from signoff.dialects.dialect import Dialect
 from signoff.driver.deciders import LoadedDecider
 from signoff.errors import SignoffError, UsageError, describe
 from signoff.matching.operators import Operator
-from signoff.plugin_calls import TookTooLong
+from signoff.plugin_calls import TookTooLong, is_a_fault
 from signoff.plugins.actions import action_of
 from signoff.plugins.finding import Found
 from signoff.plugins.held_open import HeldOpen
@@ -81,7 +81,9 @@ class Plugin:
         """Turns what is raised inside into an error that stops the run before anything is sent."""
         try:
             yield
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            if not is_a_fault(error):
+                raise
             cause = describe(error)
             if isinstance(error, TypeError | pluggy.PluginValidationError):
                 cause = " ".join(str(error).split())

@@ -14,6 +14,7 @@ from signoff.core.decision import UNPROMPTED
 from signoff.core.gates import Gate
 from signoff.core.states import CallState
 from signoff.errors import describe
+from signoff.plugin_calls import is_a_fault
 from signoff.redaction import Redactor
 from signoff.values import ABSENT, Json, Obj, as_text, plural, shorten
 
@@ -103,7 +104,9 @@ class Entry:
         call = getattr(block, "inner", block)
         try:
             text = block.summary()
-        except Exception as error:  # a plugin's block must not cost the report
+        except BaseException as error:  # a plugin's block must not cost the report
+            if not is_a_fault(error):
+                raise
             text = f"{type(block).__name__}.summary raised {describe(error)}"
         return cls(
             block.kind,

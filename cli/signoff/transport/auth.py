@@ -11,6 +11,7 @@ from typing import TypeAlias
 import httpx
 
 from signoff.errors import PluginError, SignoffError, describe
+from signoff.plugin_calls import is_a_fault
 from signoff.redaction import Redactor
 
 Exchange: TypeAlias = Callable[[httpx.Request], Awaitable[httpx.Response]]
@@ -24,7 +25,9 @@ async def send_with_auth(
         return await _run_flow(request, auth, exchange, redactor)
     except (httpx.RequestError, httpx.InvalidURL, OSError, SignoffError):
         raise
-    except Exception as error:
+    except BaseException as error:
+        if not is_a_fault(error):
+            raise
         raise PluginError(f"{type(auth).__name__} raised {describe(error)}") from error
 
 
